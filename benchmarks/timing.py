@@ -35,3 +35,16 @@ def peak_megabytes(call):
     before = highest()
     call()
     return highest() - before
+
+
+def steady_seconds(calls, span=0.03, rounds=2):
+    """Each named call's best time when it is repeated for `span` seconds, as in a user's loop."""
+    best = dict.fromkeys(calls, float("inf"))
+    for _ in range(rounds):
+        for name, call in calls.items():
+            time.sleep(0.1 if best[name] > 2e-4 else 0)
+            stop = time.perf_counter() + span
+            while (start := time.perf_counter()) < stop:
+                call()
+                best[name] = min(best[name], time.perf_counter() - start)
+    return best
