@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from longaxis.errors import InputError
     from longaxis.estimators.incremental import IncrementalPCA
     from longaxis.estimators.pca import PCA
-    from longaxis.files.model_file import load
+    from longaxis.files.stored.model_file import load
     from longaxis.fitting import fit
     from longaxis.model import Model
     from longaxis.partial import PartialFit
@@ -61,7 +61,7 @@ _HOMES = {
     "diagnose": "diagnostics",
     "fit": "fitting",
     "genes": "uses.genes.expression",
-    "load": "files.model_file",
+    "load": "files.stored.model_file",
 }
 
 

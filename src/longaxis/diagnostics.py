@@ -47,7 +47,7 @@ def diagnose(model: Model, data: Any, *, weights: Any = None, labels: Any = None
         used = set(model.features)
         own = {name: frame.native[name] for name in frame.names if name not in used}
     if isinstance(data, str | PathLike):
-        from longaxis.files.results import rereadable
+        from longaxis.files.output.results import rereadable
 
         rows, data, own, weights = rereadable(data, model, weights)
     elif is_lazy(data):
@@ -254,7 +254,7 @@ class Diagnostics:
             if values.ndim == 1:
                 return pandas.Series(values, index, name=names[0])
             return pandas.DataFrame(values, index, names)
-        from longaxis.files.writers import labelled
+        from longaxis.files.output.writers import labelled
 
         first = sys.modules["polars"].DataFrame({title: [str(row) for row in rows]})
         return labelled(first, values.reshape(len(values), len(names)), [*map(str, names)])

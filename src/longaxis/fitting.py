@@ -112,7 +112,7 @@ def _fit_file(
     path: str | PathLike[str], weights: Any, columns: Sequence[Hashable] | None, settings: Settings
 ) -> Model:
     from longaxis.files.options import TableOptions
-    from longaxis.files.reading import open_table
+    from longaxis.files.tables.reading import open_table
 
     chosen = () if columns is None else tuple(map(str, columns))
     name = weights if isinstance(weights, str) else None

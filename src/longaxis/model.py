@@ -138,7 +138,7 @@ class Model:
         under `"impute"`. The default is the fit's. The path of a file gives a Polars table.
         """
         if isinstance(data, str | PathLike):
-            from longaxis.files.results import scores_of_file
+            from longaxis.files.output.results import scores_of_file
 
             return scores_of_file(data, self, missing or self.missing)
         return self._each(
@@ -152,7 +152,7 @@ class Model:
     def impute(self, data: Any) -> Any:
         """A copy of the data with each gap's expected value. A row with no values stays empty."""
         if isinstance(data, str | PathLike):
-            from longaxis.files.results import completed_file
+            from longaxis.files.output.results import completed_file
 
             return completed_file(data, self)
         return self._each(data, self._completed)
@@ -198,7 +198,7 @@ class Model:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to a file that `longaxis.load` reads back exactly."""
-        from longaxis.files.model_file import save
+        from longaxis.files.stored.model_file import save
 
         save(self, path)
 

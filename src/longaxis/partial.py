@@ -133,13 +133,13 @@ class PartialFit:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the state to a file that `PartialFit.load` resumes from."""
-        from longaxis.files.partial_file import save
+        from longaxis.files.stored.partial_file import save
 
         save(self, path)
 
     @staticmethod
     def load(path: str | PathLike[str]) -> PartialFit:
-        from longaxis.files.partial_file import load
+        from longaxis.files.stored.partial_file import load
 
         return load(path)
 

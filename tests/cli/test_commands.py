@@ -176,7 +176,7 @@ def test_data_that_cannot_be_analysed(longaxis, text, message):
 
 
 def test_one_failed_output_keeps_all_the_old_ones(longaxis, small, monkeypatch):
-    monkeypatch.setattr("longaxis.files.writers._SHEET_ROWS", 2)
+    monkeypatch.setattr("longaxis.files.output.writers._SHEET_ROWS", 2)
     Path("s.csv").write_text("old")
     result = longaxis("fit", small, "--scores", "s.csv", "--loadings", "l.xlsx", status=2)
     assert "A worksheet holds at most" in result.stderr

@@ -8,7 +8,7 @@ from distributed import LocalCluster
 from numpy.testing import assert_allclose
 
 from longaxis.cli import scheduling
-from longaxis.files import table
+from longaxis.files.tables import table
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
 

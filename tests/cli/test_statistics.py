@@ -70,7 +70,7 @@ def test_a_streamed_table_gets_the_result_of_a_held_one(longaxis, monkeypatch):
     pd.DataFrame(values, columns=[*"abcd"]).assign(w=rng.random(3000)).to_csv("t.csv", index=False)
     arguments = ["fit", "t.csv", "--weights", "w", "-k", 2, "--json"]
     held = json.loads(longaxis(*arguments).stdout)
-    monkeypatch.setattr("longaxis.files.table.HELD_BYTES", 1000)
+    monkeypatch.setattr("longaxis.files.tables.table.HELD_BYTES", 1000)
     streamed = json.loads(longaxis(*arguments).stdout)
     assert_allclose(streamed["explained_variance"], held["explained_variance"], rtol=1e-6)
     assert streamed["advice"][0]["column"] == held["advice"][0]["column"] == "c"

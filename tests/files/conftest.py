@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from longaxis.errors import InputError
-from longaxis.files import decoding
-from longaxis.files.block import Block
+from longaxis.files.formats import decoding
+from longaxis.files.grid.block import Block
 from longaxis.files.options import TableOptions
-from longaxis.files.reading import open_table
+from longaxis.files.tables.reading import open_table
 
 
 @pytest.fixture

@@ -70,9 +70,9 @@ def test_a_typo_in_a_worksheet(refusal, workbook):
 
 
 def test_workbook_limits(refusal, workbook, monkeypatch):
-    monkeypatch.setattr("longaxis.files.workbook.MAX_SHEET_CELLS", 10)
+    monkeypatch.setattr("longaxis.files.formats.workbook.MAX_SHEET_CELLS", 10)
     assert "5 rows by 4 columns, and the limit is 10 cells" in refusal(workbook(data=ROWS))
-    monkeypatch.setattr("longaxis.files.workbook.MAX_WORKBOOK_BYTES", 100)
+    monkeypatch.setattr("longaxis.files.formats.workbook.MAX_WORKBOOK_BYTES", 100)
     assert "it unpacks to" in refusal(workbook(data=ROWS))
 
 

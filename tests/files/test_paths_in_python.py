@@ -25,7 +25,7 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("held_bytes", [1 << 20, 100], ids=["held", "streamed"])
 def test_fit_and_transform(path, monkeypatch, small_chunks, held_bytes):
-    monkeypatch.setattr("longaxis.files.table.HELD_BYTES", held_bytes)
+    monkeypatch.setattr("longaxis.files.tables.table.HELD_BYTES", held_bytes)
     model = longaxis.fit(str(path), missing="drop")
     complete = np.delete(DATA, 300, axis=0)
     assert_allclose(model.explained_variance, variances(complete), rtol=1e-10)

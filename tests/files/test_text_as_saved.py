@@ -247,9 +247,9 @@ def test_a_table_too_wide_for_typed_reading(read):
 
 
 def test_limits(refusal, monkeypatch):
-    monkeypatch.setattr("longaxis.files.header.MAX_COLUMNS", 4)
+    monkeypatch.setattr("longaxis.files.grid.header.MAX_COLUMNS", 4)
     assert "5 columns, and the limit is 4" in refusal(CLEAN)
-    monkeypatch.setattr("longaxis.files.decoding.MAX_LINE_BYTES", 1 << 20)
+    monkeypatch.setattr("longaxis.files.formats.decoding.MAX_LINE_BYTES", 1 << 20)
     assert "longer than the limit of 1 MB" in refusal("1," * (1 << 20))
 
 
@@ -272,8 +272,8 @@ def test_limits(refusal, monkeypatch):
 def test_whatever_the_csv_module_writes_is_read_back(
     read, monkeypatch, rows, separator, line_end, encoding, quoting
 ):
-    monkeypatch.setattr("longaxis.files.decoding.FIRST_CHUNK_BYTES", 16)
-    monkeypatch.setattr("longaxis.files.decoding.CHUNK_BYTES", 101)
+    monkeypatch.setattr("longaxis.files.formats.decoding.FIRST_CHUNK_BYTES", 16)
+    monkeypatch.setattr("longaxis.files.formats.decoding.CHUNK_BYTES", 101)
     rows = [("first", 0.5, 3), *((f"s{name}", x, y) for name, x, y in rows)]
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator=line_end, quoting=quoting)

@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 from longaxis.cli import labelled, presenting
-from longaxis.files.writers import writer_for
+from longaxis.files.output.writers import writer_for
 from longaxis.present.document import Download, Text, Widget
 from longaxis.present.page import as_page
 from longaxis.present.terminal import as_text
@@ -158,7 +158,7 @@ def test_a_table_too_large_to_hold_gives_the_same_report(report, tmp_path, monke
         part.write_parquet(folder / f"{at}.parquet")
     held = said(report(folder))
     monkeypatch.setattr(labelled, "working_bytes", lambda: 10)
-    monkeypatch.setattr("longaxis.files.table.HELD_BYTES", 10)
+    monkeypatch.setattr("longaxis.files.tables.table.HELD_BYTES", 10)
     assert said(report(folder)).split("The estimated")[0] == held.split("The estimated")[0]
 
 

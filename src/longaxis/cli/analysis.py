@@ -16,9 +16,9 @@ from longaxis.cli.terminal import progress
 from longaxis.errors import ConvergenceWarning, InputError
 from longaxis.files.names import ColumnFinder
 from longaxis.files.options import TableOptions
-from longaxis.files.reading import open_table, open_with_columns
-from longaxis.files.results import label_columns
-from longaxis.files.table import Table
+from longaxis.files.output.results import label_columns
+from longaxis.files.tables.reading import open_table, open_with_columns
+from longaxis.files.tables.table import Table
 from longaxis.fitting import fit
 from longaxis.model import Model
 from longaxis.settings import Settings
@@ -50,7 +50,7 @@ def compared(
     file: Path, options: TableOptions, model_path: Path, n_components: Any, missing: Any
 ) -> Iterator[tuple[Table, Model]]:
     """A table of new rows, and as much of a saved model as was asked for."""
-    from longaxis.files.model_file import load
+    from longaxis.files.stored.model_file import load
 
     model = replace(load(model_path), missing=missing, notes=())
     if isinstance(n_components, int):

@@ -69,7 +69,7 @@ def baskets(
     It finds what tastes differ in, whatever the amount bought, groups the customers by that, and
     says whether the groups are distinct.
     """
-    from longaxis.files.writers import writer_for
+    from longaxis.files.output.writers import writer_for
     from longaxis.present.catalogue import Words
     from longaxis.present.terminal import as_text
     from longaxis.uses.baskets import report, tastes

@@ -24,8 +24,8 @@ from longaxis.analysis.study import Study
 from longaxis.blocks.block import Array
 from longaxis.describe import Grid, aligned, heading
 from longaxis.errors import InputError
-from longaxis.files.results import feature_names
-from longaxis.files.writers import labelled
+from longaxis.files.output.results import feature_names
+from longaxis.files.output.writers import labelled
 from longaxis.model import Model
 from longaxis.present.samples import Samples
 from longaxis.text import counted, visible

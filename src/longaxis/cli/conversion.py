@@ -7,11 +7,11 @@ import polars as pl
 
 from longaxis.cli.terminal import progress, tell, tell_notes
 from longaxis.files.atomic import check_destinations, replacing
-from longaxis.files.model_file import load
 from longaxis.files.options import TableOptions
-from longaxis.files.reading import open_with_columns
-from longaxis.files.table import Table
-from longaxis.files.writers import writer_for
+from longaxis.files.output.writers import writer_for
+from longaxis.files.stored.model_file import load
+from longaxis.files.tables.reading import open_with_columns
+from longaxis.files.tables.table import Table
 from longaxis.model import Model
 
 

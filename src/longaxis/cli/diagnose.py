@@ -65,8 +65,8 @@ def diagnose(
     """
     from longaxis.cli.analysis import analysed, compared
     from longaxis.cli.checkup import Checkup
-    from longaxis.files.results import label_columns
-    from longaxis.files.writers import writer_for
+    from longaxis.files.output.results import label_columns
+    from longaxis.files.output.writers import writer_for
     from longaxis.present.catalogue import Words
     from longaxis.present.samples import Samples
     from longaxis.present.sheet import Sheet

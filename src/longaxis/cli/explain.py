@@ -28,7 +28,7 @@ def explain(
     FILE is a table, or one of the worked examples: students, twenty-points or noisy-line. Without
     -k it keeps two components, or one of two columns.
     """
-    from longaxis.files.reading import open_table
+    from longaxis.files.tables.reading import open_table
     from longaxis.present import lesson
     from longaxis.present.samples import Samples
     from longaxis.present.terminal import as_text

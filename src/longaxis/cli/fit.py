@@ -46,9 +46,9 @@ def fit(
     Tables are written as .csv, .tsv, .parquet or .xlsx.
     """
     from longaxis.cli.analysis import advice_on, analysed, as_json, as_text
-    from longaxis.files.model_file import write_model
-    from longaxis.files.results import completed_rows, loadings_of, scores_of
-    from longaxis.files.writers import writer_for
+    from longaxis.files.output.results import completed_rows, loadings_of, scores_of
+    from longaxis.files.output.writers import writer_for
+    from longaxis.files.stored.model_file import write_model
 
     outputs = [scores, loadings, completed, model_path]
     check_destinations(outputs, [file])

@@ -23,7 +23,7 @@ def reconstruct(
     SCORES has the columns PC1, PC2 and so on, as fit and transform write them.
     """
     from longaxis.cli.conversion import convert
-    from longaxis.files.results import points_of
+    from longaxis.files.output.results import points_of
 
     options = replace(options, keep_others=True)
     convert(

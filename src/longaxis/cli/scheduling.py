@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from longaxis.errors import InputError, importing_extra
-from longaxis.files.table import Table
+from longaxis.files.tables.table import Table
 from longaxis.fitting import fit
 from longaxis.model import Model
 from longaxis.partial import weighted_batches

@@ -13,7 +13,7 @@ import click
 from longaxis.text import visible
 
 if TYPE_CHECKING:
-    from longaxis.files.table import Table
+    from longaxis.files.tables.table import Table
 
 _QUIET_SECONDS = 0.3
 _BAR_WIDTH = 30

@@ -21,6 +21,6 @@ def transform(model: Path, file: Path, output: Path, missing: str, options: Tabl
     A row with gaps is scored from the values that it has.
     """
     from longaxis.cli.conversion import convert
-    from longaxis.files.results import scores_of
+    from longaxis.files.output.results import scores_of
 
     convert(model, file, output, missing, options, scores_of, lambda m: (m.features, m.n_features))

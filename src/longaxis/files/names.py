@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from longaxis.files.cells import Mask
 from longaxis.files.wording import Origin, quoted, some_names
 from longaxis.text import counted
 
@@ -16,7 +16,9 @@ def tidy_name(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
 
 
-def unique_names(header: Sequence[str], width: int) -> tuple[list[str], Mask, list[str]]:
+def unique_names(
+    header: Sequence[str], width: int
+) -> tuple[list[str], NDArray[np.bool_], list[str]]:
     """A different name for each column, which columns had none, and a note of any changes."""
     written = [tidy_name(name) for name in header[:width]]
     written += [""] * (width - len(written))

@@ -13,7 +13,7 @@ import polars as pl
 
 from longaxis.analysis.study import share
 from longaxis.blocks.block import Array
-from longaxis.files.numbers import read_numbers
+from longaxis.files.grid.numbers import read_numbers
 from longaxis.present.catalogue import Words
 
 # Both are made for readers with colour blindness: Okabe and Ito (2008), and Petroff (2021).

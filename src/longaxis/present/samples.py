@@ -16,7 +16,7 @@ from longaxis.sources.frames import is_instance
 from longaxis.sources.inputs import Features, is_stream, read_input, stacked
 
 if TYPE_CHECKING:
-    from longaxis.files.table import Table
+    from longaxis.files.tables.table import Table
 
 _CELLS_AT_ONCE = 1 << 22
 # The reader's reasons for making a column a label that mean it only identifies rows.
@@ -43,7 +43,7 @@ class Samples:
             return data
         if isinstance(data, str | PathLike):
             from longaxis.files.options import TableOptions
-            from longaxis.files.reading import open_table
+            from longaxis.files.tables.reading import open_table
 
             options = TableOptions(columns=tuple(map(str, features or ())), keep_others=True)
             with open_table(data, options) as table:

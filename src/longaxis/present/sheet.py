@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from longaxis.files.identifiers import ID_NAME, is_a_row_index
-from longaxis.files.labels import read_labels
+from longaxis.files.grid.identifiers import ID_NAME, is_a_row_index
 from longaxis.files.names import without_repeats
+from longaxis.files.tables.labels import read_labels
 from longaxis.files.wording import Origin, quoted, some_names
 from longaxis.present.catalogue import Words
 from longaxis.present.samples import Samples

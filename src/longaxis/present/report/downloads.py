@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from longaxis.blocks.block import Array
-from longaxis.files.writers import labelled, writer_for
+from longaxis.files.output.writers import labelled, writer_for
 from longaxis.present.document import Block, Download, Text
 from longaxis.present.naming import feature_names, leading_columns
 from longaxis.present.report.subject import Subject

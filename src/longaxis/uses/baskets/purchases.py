@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from longaxis.files.cells import Floats, Indices, Mask, matching
-from longaxis.files.footer import SUM, SURE
+from longaxis.files.grid.cells import Floats, Indices, Mask, matching
+from longaxis.files.grid.footer import SUM, SURE
 from longaxis.uses.baskets.reading import Log
 
 # How programs write nothing. The case matters: Nan is a name.

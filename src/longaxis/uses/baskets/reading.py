@@ -16,17 +16,17 @@ import numpy as np
 import polars as pl
 
 from longaxis.errors import InputError
-from longaxis.files.block import Block, Tally
-from longaxis.files.cells import Cells, Floats, Indices, matching
 from longaxis.files.containers import damage_reported, locate
-from longaxis.files.delimited import DelimitedText
-from longaxis.files.layout import Layout, Sample
+from longaxis.files.formats.delimited import DelimitedText
+from longaxis.files.formats.parquet import Parquet
+from longaxis.files.grid.block import Block, Tally
+from longaxis.files.grid.cells import Cells, Floats, Indices, matching
+from longaxis.files.grid.layout import Layout, Sample
+from longaxis.files.grid.numbers import NumberStyle, read_with_either_mark
+from longaxis.files.grid.roles import Roles
+from longaxis.files.grid.rows import Grid, RowReader
 from longaxis.files.names import ColumnFinder, tidy_name, unique_names
-from longaxis.files.numbers import NumberStyle, read_with_either_mark
 from longaxis.files.options import TableOptions
-from longaxis.files.parquet import Parquet
-from longaxis.files.roles import Roles
-from longaxis.files.rows import Grid, RowReader
 from longaxis.files.wording import Origin, quoted
 from longaxis.sources.frames import is_instance
 
@@ -149,7 +149,7 @@ def _from_pandas(column: Any) -> pl.Series:
 
 def _from_workbook(path: Path, origin: Origin, wanted: Wanted, options: TableOptions) -> Log:
     """The first sheet that has the columns."""
-    from longaxis.files.workbook import worksheets
+    from longaxis.files.formats.workbook import worksheets
 
     failures: list[tuple[int, InputError]] = []
     for sheet, others in worksheets(path, origin, options):

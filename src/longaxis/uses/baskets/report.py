@@ -12,7 +12,7 @@ import polars as pl
 from longaxis import __version__
 from longaxis.analysis.study import Study
 from longaxis.blocks.block import Array
-from longaxis.files.writers import labelled
+from longaxis.files.output.writers import labelled
 from longaxis.model import Model
 from longaxis.present.catalogue import Words
 from longaxis.present.cloud import Cloud

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from longaxis.errors import InputError
-from longaxis.files.cells import Floats, Indices
+from longaxis.files.grid.cells import Floats, Indices
 
 MOST_SEGMENTS = 20
 _MOST_TRIED, _MOST_SAMPLED, _STARTS, _MOST_BANDS = 8, 1500, 4, 10

@@ -16,10 +16,10 @@ from scipy.sparse import csr_array
 
 from longaxis.analysis.study import share
 from longaxis.errors import InputError
-from longaxis.files.cells import Floats, Indices
+from longaxis.files.grid.cells import Floats, Indices
 from longaxis.files.names import without_repeats
 from longaxis.files.options import TableOptions
-from longaxis.files.writers import labelled
+from longaxis.files.output.writers import labelled
 from longaxis.fitting import fit
 from longaxis.model import Model
 from longaxis.present.catalogue import Words

@@ -16,12 +16,12 @@ import polars as pl
 
 from longaxis.analysis.study import Study
 from longaxis.errors import InputError
+from longaxis.files.grid.numbers import read_numbers
 from longaxis.files.names import ColumnFinder, tidy_name, unique_names
-from longaxis.files.numbers import read_numbers
 from longaxis.files.options import TableOptions
-from longaxis.files.reading import open_table
+from longaxis.files.output.writers import labelled
+from longaxis.files.tables.reading import open_table
 from longaxis.files.wording import Origin, quoted, some_names
-from longaxis.files.writers import labelled
 from longaxis.fitting import fit
 from longaxis.model import Model
 from longaxis.present.catalogue import Words

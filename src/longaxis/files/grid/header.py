@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from longaxis.files.cells import Cells, Floats, Mask, matching
-from longaxis.files.identifiers import ID_NAME, is_a_row_index
-from longaxis.files.layout import Layout, Sample
+from longaxis.files.grid.cells import Cells, Floats, Mask, matching
+from longaxis.files.grid.identifiers import ID_NAME, is_a_row_index
+from longaxis.files.grid.layout import Layout, Sample
 from longaxis.files.names import unique_names
 from longaxis.files.options import MAX_COLUMNS, TableOptions
 from longaxis.files.wording import Origin, quoted

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from longaxis.files.numbers import read_with_either_mark
+from longaxis.files.grid.numbers import read_with_either_mark
 from longaxis.files.options import TableOptions
-from longaxis.files.reading import open_with_columns
-from longaxis.files.table import Table
-from longaxis.files.writers import labelled
+from longaxis.files.output.writers import labelled
+from longaxis.files.tables.reading import open_with_columns
+from longaxis.files.tables.table import Table
 
 if TYPE_CHECKING:
     from longaxis.model import Model

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO, get_args
 
 import numpy as np
 
-from longaxis.files.archive import Archive, hashable, require
 from longaxis.files.atomic import check_destinations, replacing
+from longaxis.files.stored.archive import Archive, hashable, require
 from longaxis.imputation.filler import Filler, Imputation
 from longaxis.model import Model
 from longaxis.solvers.solve import Method

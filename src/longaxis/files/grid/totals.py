@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from longaxis.files.block import Block, Tally
-from longaxis.files.cells import Floats, Mask, matching
-from longaxis.files.footer import (
+from longaxis.files.grid.block import Block, Tally
+from longaxis.files.grid.cells import Floats, Mask, matching
+from longaxis.files.grid.footer import (
     LONGEST_FOOTER,
     SUM,
     SURE,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from longaxis.files.cells import Floats, Mask, matching
+from longaxis.files.grid.cells import Floats, Mask, matching
 from longaxis.files.wording import Origin, quoted
 
 MISSING = (

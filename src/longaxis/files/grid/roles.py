@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from longaxis.files.cells import matching
-from longaxis.files.identifiers import find_identifiers
-from longaxis.files.layout import Layout
+from longaxis.files.grid.cells import matching
+from longaxis.files.grid.identifiers import find_identifiers
+from longaxis.files.grid.layout import Layout
 from longaxis.files.names import ColumnFinder
 from longaxis.files.options import TableOptions
 from longaxis.files.wording import Origin, quoted

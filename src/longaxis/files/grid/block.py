@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from longaxis.files.cells import Indices, Mask
+from longaxis.files.grid.cells import Indices, Mask
 from longaxis.files.wording import Origin
 from longaxis.text import abridged, counted
 

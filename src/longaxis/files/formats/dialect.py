@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from longaxis.files.cells import Cells
+from longaxis.files.grid.cells import Cells
 from longaxis.files.wording import Origin
 
 SEPARATORS = {

@@ -10,8 +10,8 @@ import numpy as np
 
 from longaxis.assembly import Origin
 from longaxis.errors import InputError
-from longaxis.files.archive import Archive, hashable, require
 from longaxis.files.atomic import check_destinations, replacing
+from longaxis.files.stored.archive import Archive, hashable, require
 from longaxis.partial import PartialFit
 from longaxis.solvers.moments import Centre, Tally
 from longaxis.solvers.summary import Loss, Summary

@@ -11,14 +11,14 @@ import polars as pl
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from longaxis.errors import InputError
-from longaxis.files.block import Block
-from longaxis.files.cells import Cells, as_text
 from longaxis.files.containers import damage_reported
-from longaxis.files.header import find_layout
-from longaxis.files.layout import Layout
-from longaxis.files.numbers import NumberStyle
+from longaxis.files.grid.block import Block
+from longaxis.files.grid.cells import Cells, as_text
+from longaxis.files.grid.header import find_layout
+from longaxis.files.grid.layout import Layout
+from longaxis.files.grid.numbers import NumberStyle
+from longaxis.files.grid.rows import RowReader
 from longaxis.files.options import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, TableOptions
-from longaxis.files.rows import RowReader
 from longaxis.files.wording import Origin, quoted, some_names
 
 _CELLS_IN_A_BLOCK = 1 << 21

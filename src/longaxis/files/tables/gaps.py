@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from longaxis.files.block import Block, Tally
-from longaxis.files.cells import Mask
+from longaxis.files.grid.block import Block, Tally
+from longaxis.files.grid.cells import Mask
 from longaxis.files.wording import Origin, quoted
 from longaxis.text import abridged, counted
 

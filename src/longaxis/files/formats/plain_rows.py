@@ -7,10 +7,10 @@ would. The rest it leaves to `RowReader`, which knows what to skip and what to c
 import numpy as np
 import polars as pl
 
-from longaxis.files.block import Block
-from longaxis.files.cells import matching
-from longaxis.files.dialect import Dialect
-from longaxis.files.rows import RowReader
+from longaxis.files.formats.dialect import Dialect
+from longaxis.files.grid.block import Block
+from longaxis.files.grid.cells import matching
+from longaxis.files.grid.rows import RowReader
 
 # Polars pays a fixed price for each column of each chunk. Past this, splitting cells is quicker.
 _WIDEST = 3000

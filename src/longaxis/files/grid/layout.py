@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from longaxis.files.cells import Cells, Floats, Mask
-from longaxis.files.numbers import read_with_either_mark
+from longaxis.files.grid.cells import Cells, Floats, Mask
+from longaxis.files.grid.numbers import read_with_either_mark
 
 
 @dataclass(frozen=True)

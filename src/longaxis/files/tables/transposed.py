@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from longaxis.files.block import Block, Tally
-from longaxis.files.grid_table import GridTable
-from longaxis.files.matrix_table import MatrixTable
+from longaxis.files.grid.block import Block, Tally
+from longaxis.files.grid.roles import Roles
+from longaxis.files.grid.rows import Grid
+from longaxis.files.grid.totals import without_totals
 from longaxis.files.names import ColumnFinder, without_repeats
 from longaxis.files.options import TableOptions
-from longaxis.files.roles import Roles
-from longaxis.files.rows import Grid
-from longaxis.files.totals import without_totals
+from longaxis.files.tables.grid_table import GridTable
+from longaxis.files.tables.matrix_table import MatrixTable
 from longaxis.files.wording import Origin, some_names
 
 

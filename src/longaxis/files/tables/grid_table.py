@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from longaxis.files.block import Block, Tally
-from longaxis.files.layout import Layout
-from longaxis.files.numbers import read_with_either_mark
+from longaxis.files.grid.block import Block, Tally
+from longaxis.files.grid.layout import Layout
+from longaxis.files.grid.numbers import read_with_either_mark
+from longaxis.files.grid.roles import Roles, choose_roles, guess_roles
+from longaxis.files.grid.rows import Grid, RowReader
+from longaxis.files.grid.totals import without_totals
 from longaxis.files.options import TableOptions
-from longaxis.files.roles import Roles, choose_roles, guess_roles
-from longaxis.files.rows import Grid, RowReader
-from longaxis.files.table import Table
-from longaxis.files.totals import without_totals
+from longaxis.files.tables.table import Table
 
 
 class GridTable(Table):

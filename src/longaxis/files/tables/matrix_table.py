@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from longaxis.files.block import Block, Tally
-from longaxis.files.cells import Indices, as_text
+from longaxis.files.grid.block import Block, Tally
+from longaxis.files.grid.cells import Indices, as_text
+from longaxis.files.grid.roles import Roles, choose_roles
 from longaxis.files.names import unique_names
 from longaxis.files.options import TableOptions
-from longaxis.files.roles import Roles, choose_roles
-from longaxis.files.table import Table
+from longaxis.files.tables.table import Table
 from longaxis.files.wording import Origin
 
 _CELLS_IN_A_BLOCK = 1 << 22

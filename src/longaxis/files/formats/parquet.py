@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from longaxis.files.block import Block
-from longaxis.files.cells import Cells, sample_size
 from longaxis.files.containers import damage_reported
-from longaxis.files.layout import Layout, Sample
+from longaxis.files.grid.block import Block
+from longaxis.files.grid.cells import Cells, sample_size
+from longaxis.files.grid.layout import Layout, Sample
+from longaxis.files.grid.numbers import NumberStyle
+from longaxis.files.grid.rows import RowReader
 from longaxis.files.names import unique_names
-from longaxis.files.numbers import NumberStyle
 from longaxis.files.options import TableOptions
-from longaxis.files.rows import RowReader
 from longaxis.files.wording import Origin, some_names
 
 _CELLS_IN_A_BLOCK = 1 << 20

@@ -9,17 +9,17 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from longaxis.files.block import Block
-from longaxis.files.cells import MOST_SAMPLE_ROWS, Cells
 from longaxis.files.containers import Container
-from longaxis.files.decoding import Lines
-from longaxis.files.dialect import SEPARATORS, find_dialect, unclosed_quote
-from longaxis.files.header import find_layout
-from longaxis.files.layout import Layout
-from longaxis.files.numbers import MARK_NAMES, NumberStyle
+from longaxis.files.formats.decoding import Lines
+from longaxis.files.formats.dialect import SEPARATORS, find_dialect, unclosed_quote
+from longaxis.files.formats.plain_rows import read_plain
+from longaxis.files.grid.block import Block
+from longaxis.files.grid.cells import MOST_SAMPLE_ROWS, Cells
+from longaxis.files.grid.header import find_layout
+from longaxis.files.grid.layout import Layout
+from longaxis.files.grid.numbers import MARK_NAMES, NumberStyle
+from longaxis.files.grid.rows import RowReader
 from longaxis.files.options import TableOptions
-from longaxis.files.plain_rows import read_plain
-from longaxis.files.rows import RowReader
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

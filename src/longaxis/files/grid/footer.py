@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from longaxis.files.block import Block
+from longaxis.files.grid.block import Block
 
 LONGEST_FOOTER = 32
 NOTE = r"(?i)^\s*(notes?|sources?|quelle|注释?|备注|说明|(资料|数据)?来源)\s*[:：]"

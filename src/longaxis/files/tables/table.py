@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from longaxis.files.block import Block, Tally
-from longaxis.files.cells import Mask
-from longaxis.files.gaps import Gaps
-from longaxis.files.roles import Roles
+from longaxis.files.grid.block import Block, Tally
+from longaxis.files.grid.cells import Mask
+from longaxis.files.grid.roles import Roles
+from longaxis.files.tables.gaps import Gaps
 from longaxis.files.wording import Origin
 from longaxis.text import abridged
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from longaxis.files.cells import Cells, Mask, matching
 from longaxis.files.containers import damage_reported, locate
-from longaxis.files.delimited import DelimitedText
-from longaxis.files.matrices import FORMAT_NAMES
+from longaxis.files.formats.delimited import DelimitedText
+from longaxis.files.formats.matrices import FORMAT_NAMES
+from longaxis.files.formats.parquet import Parquet
+from longaxis.files.grid.cells import Cells, Mask, matching
 from longaxis.files.names import unique_names
 from longaxis.files.options import TableOptions
-from longaxis.files.parquet import Parquet
 from longaxis.files.wording import Origin
 
 _WANTED = "it should have a header, then a row for each sample: its id and labels."
@@ -29,7 +29,7 @@ def read_labels(path: Path) -> tuple[pl.DataFrame, Origin]:
             with damage_reported(origin, "Parquet"):
                 return Parquet(container.unpacked(cleanup), origin, options).frame.collect(), origin
         if kind == "workbook":
-            from longaxis.files.workbook import first_filled_worksheet
+            from longaxis.files.formats.workbook import first_filled_worksheet
 
             options = TableOptions(decimal=".")  # No other column's text has a say in a number.
             sheet = first_filled_worksheet(container.unpacked(cleanup), origin, options)

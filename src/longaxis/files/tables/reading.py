@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from longaxis.files.block import Block
 from longaxis.files.containers import Container, locate
-from longaxis.files.delimited import DelimitedText
-from longaxis.files.grid_table import GridTable
-from longaxis.files.matrices import FORMAT_NAMES, read_matrix
-from longaxis.files.matrix_table import MatrixTable
+from longaxis.files.formats.delimited import DelimitedText
+from longaxis.files.formats.matrices import FORMAT_NAMES, read_matrix
+from longaxis.files.formats.parquet import Parquet
+from longaxis.files.grid.block import Block
+from longaxis.files.grid.rows import Grid
 from longaxis.files.options import TableOptions
-from longaxis.files.parquet import Parquet
-from longaxis.files.rows import Grid
-from longaxis.files.table import Table
-from longaxis.files.transposed import turned
+from longaxis.files.tables.grid_table import GridTable
+from longaxis.files.tables.matrix_table import MatrixTable
+from longaxis.files.tables.table import Table
+from longaxis.files.tables.transposed import turned
 from longaxis.text import counted
 
 
@@ -55,7 +55,7 @@ def open_with_columns(
 
 def _open_grid(container: Container, kind: str, options: TableOptions, cleanup: ExitStack) -> Grid:
     if kind == "workbook":
-        from longaxis.files.workbook import open_worksheet
+        from longaxis.files.formats.workbook import open_worksheet
 
         return open_worksheet(container.unpacked(cleanup), container.origin, options)
     if kind == "parquet":

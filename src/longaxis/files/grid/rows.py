@@ -8,13 +8,13 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from longaxis.files.block import Block, Tally
-from longaxis.files.cells import Cells, Floats, Mask, matching
-from longaxis.files.footer import NOTE, names_a_statistic
-from longaxis.files.layout import Layout
-from longaxis.files.numbers import NumberStyle
-from longaxis.files.roles import Roles
-from longaxis.files.totals import TOTALS
+from longaxis.files.grid.block import Block, Tally
+from longaxis.files.grid.cells import Cells, Floats, Mask, matching
+from longaxis.files.grid.footer import NOTE, names_a_statistic
+from longaxis.files.grid.layout import Layout
+from longaxis.files.grid.numbers import NumberStyle
+from longaxis.files.grid.roles import Roles
+from longaxis.files.grid.totals import TOTALS
 from longaxis.files.wording import Origin, quoted
 from longaxis.text import counted
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from longaxis.files.cells import Cells, Floats, Mask, matching
+from longaxis.files.grid.cells import Cells, Floats, Mask, matching
 
 ID_NAME = (
     r"(?i:(^|[ _.-])(id|uid|uuid)$|^id[ _.-]|^unnamed: 0|^__index_level_|^row.?names?$"

@@ -1,0 +1,1 @@
+"""Each file format: from its bytes to cells, or to a matrix."""

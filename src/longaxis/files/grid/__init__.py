@@ -1,0 +1,1 @@
+"""What cells mean in any format: the header, the columns' roles, numbers, and rows of totals."""

@@ -1,0 +1,1 @@
+"""Models and partial fits on disk."""
