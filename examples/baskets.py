@@ -42,8 +42,8 @@ def compare(found):
 def draw(found, path):
     from matplotlib.figure import Figure
 
-    from longaxis.present.catalogue import Words
     from longaxis.present.figures.canvas import Canvas
+    from longaxis.present.words.catalogue import Words
     from longaxis.uses.baskets.report import draw_customers, draw_favourites
 
     figure = Figure((10, 4.6), layout="constrained")

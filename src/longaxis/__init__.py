@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from longaxis import plot
-    from longaxis.diagnostics import diagnose
+    from longaxis.analysis.diagnostics import diagnose
     from longaxis.errors import InputError
     from longaxis.estimators.incremental import IncrementalPCA
     from longaxis.estimators.pca import PCA
@@ -58,7 +58,7 @@ _HOMES = {
     "denoise": "uses.denoising.photos",
     "denoise_matrix": "uses.denoising.matrices",
     "explain": "present.lesson",
-    "diagnose": "diagnostics",
+    "diagnose": "analysis.diagnostics",
     "fit": "fitting",
     "genes": "uses.genes.expression",
     "load": "files.stored.model_file",

@@ -91,7 +91,7 @@ def fit(
 def _fit_imputing(
     data: Any, weights: Any, features: Sequence[Hashable] | None, settings: Settings
 ) -> Model:
-    from longaxis.imputing import fit_stream_with_gaps, fit_with_gaps
+    from longaxis.imputation.fitting import fit_stream_with_gaps, fit_with_gaps
 
     if is_lazy(data):
         with suppress(InputError):  # Data without gaps need not be brought here.

@@ -14,8 +14,7 @@ import numpy as np
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.blocks.dense import DenseBlock
 from longaxis.errors import InputError
-from longaxis.imputation.filler import Filler, Imputation
-from longaxis.imputation.rows import filled_copy, filled_slabs
+from longaxis.filler import Filler, Imputation, filled_copy, filled_slabs
 from longaxis.projection import Projection
 from longaxis.settings import Settings
 from longaxis.solvers.moments import Centre

@@ -23,22 +23,22 @@ from matplotlib.axes import Axes
 
 from longaxis.analysis.outliers import outliers as find_outliers
 from longaxis.analysis.quality import correlations
+from longaxis.analysis.spectrum import with_more_components
 from longaxis.analysis.study import Study
 from longaxis.assembly import auto_count
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.cloud import FALSE_ALARM, Cloud
 from longaxis.present.figures import columns as column_figures
 from longaxis.present.figures import geometry, variance
 from longaxis.present.figures import rows as row_figures
 from longaxis.present.figures.canvas import SIZE, Canvas
 from longaxis.present.figures.fonts import NO_CHINESE_FONT
-from longaxis.present.groups import Groups
-from longaxis.present.naming import leading_columns
-from longaxis.present.samples import Samples, as_labels
-from longaxis.present.spectrum import with_more_components
+from longaxis.present.rows.cloud import FALSE_ALARM, Cloud
+from longaxis.present.rows.groups import Groups
+from longaxis.present.rows.samples import Samples, as_labels
+from longaxis.present.words.catalogue import Words
+from longaxis.present.words.naming import leading_columns
 from longaxis.text import abridged, counted
 
 __all__ = [

@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits
 
 import longaxis
 from longaxis.errors import ConvergenceWarning
-from longaxis.imputation.filler import Filler
+from longaxis.filler import Filler
 
 
 def blanked(data, share=0.15, seed=1):

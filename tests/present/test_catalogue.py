@@ -7,8 +7,8 @@ import pytest
 import longaxis
 from longaxis.analysis.advice import TEMPLATES
 from longaxis.analysis.ranks import Ranks
-from longaxis.present.catalogue import LANGUAGES, MESSAGES, Words, entries
-from longaxis.present.naming import is_chinese
+from longaxis.present.words.catalogue import LANGUAGES, MESSAGES, Words, entries
+from longaxis.present.words.naming import is_chinese
 
 TOPICS = sorted({path.name.split(".")[0] for path in MESSAGES.iterdir()})
 SOURCE = "\n".join(

@@ -13,12 +13,12 @@ from matplotlib.path import Path
 
 import longaxis
 from longaxis import plot
-from longaxis.present.catalogue import Words
-from longaxis.present.cloud import thinned
 from longaxis.present.figures import canvas, fonts
 from longaxis.present.figures.labels import Labels, arrange
-from longaxis.present.groups import Groups
-from longaxis.present.naming import told_apart
+from longaxis.present.rows.cloud import thinned
+from longaxis.present.rows.groups import Groups
+from longaxis.present.words.catalogue import Words
+from longaxis.present.words.naming import told_apart
 
 MEASURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 
@@ -304,7 +304,7 @@ def test_a_figure_comes_with_pressing_advice_in_its_language(run, penguins, tmp_
 
 
 def test_a_figure_of_a_large_table_finds_only_a_few_components(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("longaxis.present.spectrum._QUICK", 30)
+    monkeypatch.setattr("longaxis.analysis.spectrum._QUICK", 30)
     np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=(80, 60)))
     command = "plot", "scores", tmp_path / "a.npy", "-o", tmp_path / "a.svg", "--pcs", "1,40"
     assert "the model has 20" in run(*command, status=2).stderr

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import longaxis
 from longaxis.present.lesson.pitfalls import least_distance_angle
-from longaxis.present.numerals import aligned, number, percent
+from longaxis.present.words.numerals import aligned, number, percent
 from longaxis.text import terminal_width
 
 STUDENTS = [

@@ -10,9 +10,9 @@ import xlsxwriter
 
 from longaxis.cli import labelled, presenting
 from longaxis.files.output.writers import writer_for
-from longaxis.present.document import Download, Text, Widget
-from longaxis.present.page import as_page
-from longaxis.present.terminal import as_text
+from longaxis.present.pages.document import Download, Text, Widget
+from longaxis.present.pages.page import as_page
+from longaxis.present.pages.terminal import as_text
 
 
 @pytest.fixture

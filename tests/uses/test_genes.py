@@ -15,8 +15,8 @@ from sklearn.decomposition import PCA
 
 from longaxis import InputError, genes
 from longaxis.files.wording import Origin
-from longaxis.present.catalogue import Words
-from longaxis.present.samples import Samples
+from longaxis.present.rows.samples import Samples
+from longaxis.present.words.catalogue import Words
 from longaxis.uses.genes.preparation import Preparation
 
 NAMES = [f"s{number}" for number in range(16)]

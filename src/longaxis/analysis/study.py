@@ -13,8 +13,8 @@ from longaxis.blocks.block import DOUBLE, Adjustment, Array
 from longaxis.blocks.dense import DenseBlock
 from longaxis.blocks.device import Device
 from longaxis.errors import InputError
+from longaxis.filler import count_gaps, filled_slabs
 from longaxis.fitting import fit
-from longaxis.imputation.rows import count_gaps, filled_slabs
 from longaxis.model import Model
 from longaxis.settings import checked_weights
 from longaxis.solvers.problem import measure

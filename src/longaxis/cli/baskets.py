@@ -70,8 +70,8 @@ def baskets(
     says whether the groups are distinct.
     """
     from longaxis.files.output.writers import writer_for
-    from longaxis.present.catalogue import Words
-    from longaxis.present.terminal import as_text
+    from longaxis.present.pages.terminal import as_text
+    from longaxis.present.words.catalogue import Words
     from longaxis.uses.baskets import report, tastes
 
     if output == scores == STANDARD_OUTPUT:

@@ -27,7 +27,7 @@ from longaxis.errors import InputError
 from longaxis.files.output.results import feature_names
 from longaxis.files.output.writers import labelled
 from longaxis.model import Model
-from longaxis.present.samples import Samples
+from longaxis.present.rows.samples import Samples
 from longaxis.text import counted, visible
 
 _MOST_PRINTED_ROWS, _MOST_PRINTED_COLUMNS, _MOST_NAMED_ROWS = 20, 8, 100

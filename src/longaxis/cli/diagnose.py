@@ -67,9 +67,9 @@ def diagnose(
     from longaxis.cli.checkup import Checkup
     from longaxis.files.output.results import label_columns
     from longaxis.files.output.writers import writer_for
-    from longaxis.present.catalogue import Words
-    from longaxis.present.samples import Samples
-    from longaxis.present.sheet import Sheet
+    from longaxis.present.rows.samples import Samples
+    from longaxis.present.rows.sheet import Sheet
+    from longaxis.present.words.catalogue import Words
 
     outputs = [rows, features]
     check_destinations(outputs, filter(None, [file, against, sample_sheet]))

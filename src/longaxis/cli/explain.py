@@ -30,8 +30,8 @@ def explain(
     """
     from longaxis.files.tables.reading import open_table
     from longaxis.present import lesson
-    from longaxis.present.samples import Samples
-    from longaxis.present.terminal import as_text
+    from longaxis.present.pages.terminal import as_text
+    from longaxis.present.rows.samples import Samples
 
     presenting.check_is_a_page(output)
     example = lesson.example_named(file)

@@ -14,8 +14,8 @@ from longaxis.errors import ConvergenceWarning
 from longaxis.files.options import TableOptions
 
 if TYPE_CHECKING:
-    from longaxis.present.catalogue import Words
-    from longaxis.present.document import Document
+    from longaxis.present.pages.document import Document
+    from longaxis.present.words.catalogue import Words
 
 
 def gene_options(command: Command) -> Command:
@@ -38,8 +38,8 @@ def prepared_report(
     words: Words,
     **settings: Any,
 ) -> Document:
-    from longaxis.present.advice import worded
-    from longaxis.present.sheet import Sheet
+    from longaxis.present.pages.advice import worded
+    from longaxis.present.rows.sheet import Sheet
     from longaxis.uses.genes.expression import analysed, read
     from longaxis.uses.genes.preparation import Preparation
 

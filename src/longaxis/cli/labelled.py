@@ -12,9 +12,9 @@ from longaxis.files.names import tidy_name
 from longaxis.files.options import TableOptions
 from longaxis.machine import working_bytes
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.samples import Samples
-from longaxis.present.sheet import Sheet
+from longaxis.present.rows.samples import Samples
+from longaxis.present.rows.sheet import Sheet
+from longaxis.present.words.catalogue import Words
 
 # A table is held if it takes a quarter of the working memory. Else each statistic reads it again.
 _BYTES_FOR_A_CELL = 4 * 8

@@ -68,13 +68,13 @@ def plot(
     """
     from longaxis import plot as figures
     from longaxis.analysis.advice import advise
+    from longaxis.analysis.spectrum import with_more_components
     from longaxis.analysis.study import Study
     from longaxis.cli.labelled import labelled
-    from longaxis.present.advice import PRESSING, worded
-    from longaxis.present.catalogue import Words
     from longaxis.present.figures.saving import rendered
     from longaxis.present.lesson import example_named
-    from longaxis.present.spectrum import with_more_components
+    from longaxis.present.pages.advice import PRESSING, worded
+    from longaxis.present.words.catalogue import Words
 
     if (kind := output.suffix.lower()[1:]) not in _FORMATS:
         raise InputError(

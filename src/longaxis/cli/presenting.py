@@ -15,7 +15,7 @@ from longaxis.errors import InputError
 from longaxis.files.atomic import STANDARD_OUTPUT, replacing
 
 if TYPE_CHECKING:
-    from longaxis.present.document import Document
+    from longaxis.present.pages.document import Document
 
 
 def _shape(ctx: click.Context, param: click.Parameter, value: str | None) -> tuple[int, ...] | None:
@@ -61,7 +61,7 @@ def check_is_a_page(output: Path | None) -> None:
 
 
 def write_page(document: Document, output: Path) -> None:
-    from longaxis.present.page import as_page
+    from longaxis.present.pages.page import as_page
 
     write(as_page(document).encode(), output)
 

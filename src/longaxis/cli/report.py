@@ -38,8 +38,8 @@ def report(
     from longaxis.analysis.study import Study
     from longaxis.cli.labelled import labelled
     from longaxis.present import report as reports
-    from longaxis.present.advice import worded
-    from longaxis.present.catalogue import Words
+    from longaxis.present.pages.advice import worded
+    from longaxis.present.words.catalogue import Words
 
     presenting.check_is_a_page(output)
     check_destinations([output], filter(None, [file, sample_sheet]))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from longaxis.blocks.block import Array
-from longaxis.imputation.filler import LEAST_NOISE, Filler
+from longaxis.filler import LEAST_NOISE, Filler
 from longaxis.imputation.observed import Observed
 from longaxis.imputation.rows import Rows
 from longaxis.solvers.moments import Tally

@@ -6,8 +6,8 @@ import numpy as np
 
 from longaxis.blocks.block import Array
 from longaxis.blocks.dense import DenseBlock
+from longaxis.filler import Filler
 from longaxis.imputation.em import Learnt
-from longaxis.imputation.filler import Filler
 from longaxis.imputation.observed import Observed
 from longaxis.imputation.rows import Rows
 from longaxis.solvers.goal import Accuracy, Goal

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from longaxis.blocks.block import DOUBLE, Array
-from longaxis.imputation.filler import Filler
+from longaxis.filler import Filler
 from longaxis.imputation.rows import Rows
 
 

@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 
 from longaxis import threads
 from longaxis.blocks.block import DOUBLE, Array
-from longaxis.imputation.filler import Filler
+from longaxis.filler import SLAB_CELLS, slabs
 from longaxis.solvers.summary import Summary
 from longaxis.sources.source import Source
 
 Result = TypeVar("Result")
 
-_SLAB_CELLS = 2**19
 _HELD_BYTES = 2**25
 
 
@@ -37,11 +36,11 @@ class Rows:
 
     @property
     def height(self) -> int:
-        return max(_SLAB_CELLS // self.columns, 1)
+        return max(SLAB_CELLS // self.columns, 1)
 
     def refer_to(self, source: Source, rows: Array, weights: Array | None) -> None:
         """Take in some rows of data that stays where it is."""
-        for some in np.array_split(rows, -(-len(rows) // self.height)) if len(rows) else ():
+        for some in slabs(source, rows):
             own = np.ones(len(some)) if weights is None else weights[some]
             self.slabs.append(Slab(partial(source.take, some), own))
 
@@ -75,9 +74,9 @@ class Rows:
 
     def each(self, task: Callable[[Array, Array], Result]) -> Iterator[Result]:
         """The task's result for each slab's values and weights, in order."""
-        workers = threads.available() if len(self) * self.columns > _SLAB_CELLS else 1
-        slabs = iter(self.slabs)
-        while batch := [(read(), weights) for read, weights in islice(slabs, workers)]:
+        workers = threads.available() if len(self) * self.columns > SLAB_CELLS else 1
+        waiting = iter(self.slabs)
+        while batch := [(read(), weights) for read, weights in islice(waiting, workers)]:
             yield from threads.run(lambda slab: task(*slab), batch, len(batch))
 
     def add_up(self, task: Callable[[Array, Array], tuple[Array, ...]]) -> tuple[Array, ...]:
@@ -86,44 +85,6 @@ class Rows:
         for result in results:
             totals = tuple(total + term for total, term in zip(totals, result, strict=True))
         return totals
-
-
-def count_gaps(source: Source, rows: Array) -> Array:
-    counts = _some(source, rows).each(
-        lambda values, _: np.isnan(values).sum(axis=1, dtype=np.int32)
-    )
-    return np.concatenate([np.empty(0, np.int32), *counts])
-
-
-def filled_slabs(source: Source, rows: Array, filler: Filler) -> Iterator[tuple[Array, Array]]:
-    """Some of these rows' numbers at a time, and their values with the gaps filled."""
-    start = 0
-    for values in _some(source, rows).each(lambda values, _: filler.completed(values)):
-        yield rows[start : start + len(values)], values
-        start += len(values)
-
-
-def filled_copy(source: Source, rows: Array, filler: Filler) -> Any:
-    """All the source's values, with the gaps in these rows filled. Sparse data stays sparse."""
-    copy = source.copy()
-    if hasattr(copy, "tocsr"):
-        copy = copy.tocsr()
-        estimates = [
-            values[np.isnan(source.take(some))]
-            for some, values in filled_slabs(source, rows, filler)
-        ]
-        copy.data[np.isnan(copy.data)] = np.concatenate([[], *estimates])
-        return copy
-    copy = copy if isinstance(copy, np.ndarray) else np.array(source.device.get(copy))
-    for some, values in filled_slabs(source, rows, filler):
-        copy[some] = np.where(np.isnan(copy[some]), values, copy[some])
-    return copy
-
-
-def _some(source: Source, rows: Array) -> Rows:
-    some = Rows(source.shape[1])
-    some.refer_to(source, rows, None)
-    return some
 
 
 class Spool:

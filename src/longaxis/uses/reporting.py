@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from longaxis.present.catalogue import Words
-from longaxis.present.document import Document
+from longaxis.present.pages.document import Document
+from longaxis.present.words.catalogue import Words
 
 
 def like_the_input(table: pl.DataFrame, for_pandas: bool) -> Any:
@@ -30,16 +30,16 @@ class Reported(ABC):
 
     def save_report(self, path: str | PathLike[str], lang: str = "en") -> None:
         """Write the report as one web page that works offline, in English or Chinese ("zh")."""
-        from longaxis.present.page import save_page
+        from longaxis.present.pages.page import save_page
 
         save_page(self.report(Words(lang)), Path(path))
 
     def __repr__(self) -> str:
-        from longaxis.present.terminal import as_text
+        from longaxis.present.pages.terminal import as_text
 
         return as_text(self.summary(Words()))
 
     def _repr_html_(self) -> str:
-        from longaxis.present.page import as_fragment
+        from longaxis.present.pages.page import as_fragment
 
         return as_fragment(self.summary(Words()))

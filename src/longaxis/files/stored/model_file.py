@@ -10,7 +10,7 @@ import numpy as np
 
 from longaxis.files.atomic import check_destinations, replacing
 from longaxis.files.stored.archive import Archive, hashable, require
-from longaxis.imputation.filler import Filler, Imputation
+from longaxis.filler import Filler, Imputation
 from longaxis.model import Model
 from longaxis.solvers.solve import Method
 from longaxis.sources.gaps import Missing

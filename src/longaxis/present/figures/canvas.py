@@ -17,11 +17,11 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.text import Text
 
 from longaxis.blocks.block import Array
-from longaxis.present.catalogue import Words
 from longaxis.present.figures.fonts import chinese_family
 from longaxis.present.figures.labels import Labels
-from longaxis.present.groups import GREY, INK
-from longaxis.present.naming import is_chinese, shortened
+from longaxis.present.rows.groups import GREY, INK
+from longaxis.present.words.catalogue import Words
+from longaxis.present.words.naming import is_chinese, shortened
 from longaxis.text import terminal_width
 
 SIZE = (5.2, 4.0)

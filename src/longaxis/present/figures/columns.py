@@ -16,9 +16,9 @@ from longaxis.blocks.block import Array
 from longaxis.errors import InputError
 from longaxis.model import Model
 from longaxis.present.figures.canvas import SIZE, Canvas
-from longaxis.present.groups import BLUE, GREY, INK
-from longaxis.present.naming import axis_title, feature_names, leading_columns, told_apart
-from longaxis.present.numerals import percent
+from longaxis.present.rows.groups import BLUE, GREY, INK
+from longaxis.present.words.naming import axis_title, feature_names, leading_columns, told_apart
+from longaxis.present.words.numerals import percent
 
 _DIVERGING = "RdBu_r"
 _ORIGIN = np.zeros(2)

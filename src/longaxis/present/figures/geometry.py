@@ -11,12 +11,12 @@ from matplotlib.lines import Line2D
 
 from longaxis.blocks.block import Array
 from longaxis.model import Model
-from longaxis.present.cloud import Cloud, thinned
 from longaxis.present.figures.canvas import SIZE, Canvas
 from longaxis.present.figures.points import scatter
-from longaxis.present.groups import BLUE, GREEN, RED
-from longaxis.present.naming import axis_title, feature_names, told_apart
-from longaxis.present.samples import Samples
+from longaxis.present.rows.cloud import Cloud, thinned
+from longaxis.present.rows.groups import BLUE, GREEN, RED
+from longaxis.present.rows.samples import Samples
+from longaxis.present.words.naming import axis_title, feature_names, told_apart
 
 _ARROW_DEVIATIONS, _MOST_JOINS = 2, 1000
 _SHORTEST = 0.25  # Beside the first arrow. A shorter one would be lost among the points.

@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from longaxis.blocks.block import Array
-from longaxis.present.cloud import Cloud, thinned
 from longaxis.present.figures.canvas import SOFT, Canvas
-from longaxis.present.groups import BLUE, GREY, Groups
-from longaxis.present.naming import shortened, told_apart
+from longaxis.present.rows.cloud import Cloud, thinned
+from longaxis.present.rows.groups import BLUE, GREY, Groups
+from longaxis.present.words.naming import shortened, told_apart
 
 _MARKERS = {"o": 1, "^": 1.2, "s": 0.9, "D": 0.85, "v": 1.2, "P": 1.2, "X": 1.2}  # To look equal.
 _MOST_VECTOR_POINTS = 2000

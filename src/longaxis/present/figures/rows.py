@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from longaxis.model import Model
-from longaxis.present.cloud import Cloud
 from longaxis.present.figures.canvas import Canvas
 from longaxis.present.figures.columns import column_arrows
 from longaxis.present.figures.points import ellipses, scatter
-from longaxis.present.groups import RED
-from longaxis.present.naming import axis_title
-from longaxis.present.numerals import number
+from longaxis.present.rows.cloud import Cloud
+from longaxis.present.rows.groups import RED
+from longaxis.present.words.naming import axis_title
+from longaxis.present.words.numerals import number
 
 
 def scores(

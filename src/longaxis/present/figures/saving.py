@@ -10,9 +10,9 @@ from matplotlib import rc_context, rcdefaults, rcParams
 from matplotlib.figure import Figure
 
 from longaxis.errors import InputError
-from longaxis.present.catalogue import Words
 from longaxis.present.figures.canvas import SIZE, Canvas
 from longaxis.present.figures.fonts import CHINESE_FAMILIES, NO_CHINESE_FONT
+from longaxis.present.words.catalogue import Words
 
 Drawing = Callable[[Canvas], object]
 

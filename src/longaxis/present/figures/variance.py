@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from longaxis.blocks.block import Array
 from longaxis.model import Model
 from longaxis.present.figures.canvas import SIZE, SMALL, SOFT, Canvas
-from longaxis.present.groups import BLUE, GREY, INK
-from longaxis.present.numerals import percent
+from longaxis.present.rows.groups import BLUE, GREY, INK
+from longaxis.present.words.numerals import percent
 
 _MOST_NUMBERED, _MOST_BARS = 8, 60
 

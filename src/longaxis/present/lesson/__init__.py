@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.document import Document
 from longaxis.present.lesson.steps import sections
 from longaxis.present.lesson.worked import Worked
-from longaxis.present.samples import Samples
-from longaxis.present.terminal import as_text
+from longaxis.present.pages.document import Document
+from longaxis.present.pages.terminal import as_text
+from longaxis.present.rows.samples import Samples
+from longaxis.present.words.catalogue import Words
 from longaxis.settings import Components
 
 EXAMPLES = ("students", "twenty-points", "noisy-line")
@@ -29,7 +29,7 @@ class Lesson:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the lesson as one HTML file that works offline."""
-        from longaxis.present.page import save_page
+        from longaxis.present.pages.page import save_page
 
         save_page(self.document, Path(path))
 
@@ -37,7 +37,7 @@ class Lesson:
         return as_text(self.document)
 
     def _repr_html_(self) -> str:
-        from longaxis.present.page import as_fragment
+        from longaxis.present.pages.page import as_fragment
 
         return as_fragment(self.document)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from longaxis.blocks.block import Array
-from longaxis.present.numerals import number
+from longaxis.present.words.numerals import number
 
 
 def factor(value: float, decimals: int = 5) -> str:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from longaxis.blocks.block import Array
-from longaxis.present.cloud import Cloud, thinned
-from longaxis.present.document import Block, Picture, Widget
 from longaxis.present.lesson.worked import Worked
+from longaxis.present.pages.document import Block, Picture, Widget
+from longaxis.present.rows.cloud import Cloud, thinned
 
 if TYPE_CHECKING:
     from longaxis.present.figures.canvas import Canvas

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from longaxis.blocks.block import Array
-from longaxis.present.document import Block, Grid, Text
 from longaxis.present.lesson.notation import coordinates
 from longaxis.present.lesson.worked import Worked
+from longaxis.present.pages.document import Block, Grid, Text
 
 
 def pitfalls(w: Worked, example: str) -> Iterator[Block]:

@@ -6,15 +6,15 @@ import numpy as np
 
 from longaxis.analysis.advice import advise
 from longaxis.analysis.study import Study
-from longaxis.present.advice import PRESSING, worded
-from longaxis.present.document import Block, Formula, Grid, Section, Text
 from longaxis.present.lesson import pictures
 from longaxis.present.lesson.notation import coordinates, factor, matrix, products, summed
 from longaxis.present.lesson.pitfalls import pitfalls
 from longaxis.present.lesson.worked import Worked
-from longaxis.present.numerals import aligned, number, percent, without_noise
-from longaxis.present.tables import variance_table
-from longaxis.present.terminal import plain
+from longaxis.present.pages.advice import PRESSING, worded
+from longaxis.present.pages.document import Block, Formula, Grid, Section, Text
+from longaxis.present.pages.tables import variance_table
+from longaxis.present.pages.terminal import plain
+from longaxis.present.words.numerals import aligned, number, percent, without_noise
 
 _MOST_AXES, _MOST_WRITTEN_OUT = 6, 2
 

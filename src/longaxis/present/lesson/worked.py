@@ -12,11 +12,11 @@ from longaxis.blocks.block import Array
 from longaxis.errors import InputError
 from longaxis.fitting import fit
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.document import Grid
-from longaxis.present.naming import feature_names, leading_columns, told_apart
-from longaxis.present.numerals import aligned, number, without_noise
-from longaxis.present.samples import Samples
+from longaxis.present.pages.document import Grid
+from longaxis.present.rows.samples import Samples
+from longaxis.present.words.catalogue import Words
+from longaxis.present.words.naming import feature_names, leading_columns, told_apart
+from longaxis.present.words.numerals import aligned, number, without_noise
 from longaxis.settings import Components
 from longaxis.sources.gaps import incomplete_rows
 from longaxis.sources.inputs import read_input

@@ -1,6 +1,6 @@
 """The one-file report: findings in words first, then the figures, the tables and the method."""
 
-from longaxis.present.document import Document, Section
+from longaxis.present.pages.document import Document, Section
 from longaxis.present.report.downloads import downloads
 from longaxis.present.report.explorer import explorer
 from longaxis.present.report.findings import findings

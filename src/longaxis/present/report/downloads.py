@@ -9,9 +9,9 @@ import polars as pl
 
 from longaxis.blocks.block import Array
 from longaxis.files.output.writers import labelled, writer_for
-from longaxis.present.document import Block, Download, Text
-from longaxis.present.naming import feature_names, leading_columns
+from longaxis.present.pages.document import Block, Download, Text
 from longaxis.present.report.subject import Subject
+from longaxis.present.words.naming import feature_names, leading_columns
 
 _MOST_CELLS = 225_000  # In one table, so that the report stays small enough to send.
 _LABEL_BYTES = 900_000

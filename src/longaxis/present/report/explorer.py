@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from longaxis.blocks.block import Array
-from longaxis.present.document import Block, Widget
-from longaxis.present.groups import BLUE, ELLIPSE_RADIUS, GREY, Groups
-from longaxis.present.naming import axis_title, shortened, told_apart
+from longaxis.present.pages.document import Block, Widget
 from longaxis.present.report.subject import Subject
+from longaxis.present.rows.groups import BLUE, ELLIPSE_RADIUS, GREY, Groups
+from longaxis.present.words.naming import axis_title, shortened, told_apart
 
 _MOST_COLOURINGS = 8
 _TOOLS = {  # Plotly's own titles for its buttons.

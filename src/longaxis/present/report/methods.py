@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from longaxis import __version__
-from longaxis.present.cloud import FALSE_ALARM
-from longaxis.present.document import Block, Text
-from longaxis.present.numerals import percent
+from longaxis.present.pages.document import Block, Text
 from longaxis.present.report.subject import Subject
+from longaxis.present.rows.cloud import FALSE_ALARM
+from longaxis.present.words.numerals import percent
 
 
 def methods(s: Subject) -> Iterator[Block]:

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 
 from longaxis.analysis.outliers import causes
-from longaxis.present.cloud import FALSE_ALARM
-from longaxis.present.document import Block, Grid, Picture, Text
 from longaxis.present.figures import columns as column_figures
 from longaxis.present.figures import rows as row_figures
 from longaxis.present.figures.variance import scree
-from longaxis.present.numerals import percent, without_noise
+from longaxis.present.pages.document import Block, Grid, Picture, Text
+from longaxis.present.pages.tables import variance_table
 from longaxis.present.report.subject import Subject
-from longaxis.present.tables import variance_table
+from longaxis.present.rows.cloud import FALSE_ALARM
+from longaxis.present.words.numerals import percent, without_noise
 
 _MOST_LISTED_ROWS, _LOADING_COMPONENTS, _LEAST_BLAME = 10, 5, 0.01
 

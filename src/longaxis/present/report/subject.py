@@ -15,17 +15,17 @@ from longaxis.analysis.associations import Association, associations
 from longaxis.analysis.outliers import Outliers, outliers
 from longaxis.analysis.quality import correlations
 from longaxis.analysis.ranks import Ranks, ranks
+from longaxis.analysis.spectrum import is_quick_in_full, with_more_components
 from longaxis.analysis.study import Study
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.cloud import FALSE_ALARM, Cloud, thinned
 from longaxis.present.figures.columns import checked_shape
-from longaxis.present.groups import MOST_GROUPS, Groups, interpreted
-from longaxis.present.naming import feature_names, told_apart
-from longaxis.present.samples import Samples
-from longaxis.present.spectrum import is_quick_in_full, with_more_components
+from longaxis.present.rows.cloud import FALSE_ALARM, Cloud, thinned
+from longaxis.present.rows.groups import MOST_GROUPS, Groups, interpreted
+from longaxis.present.rows.samples import Samples
+from longaxis.present.words.catalogue import Words
+from longaxis.present.words.naming import feature_names, told_apart
 
 NOTABLE = 0.1  # The least share of a component's variance that a label is said to explain.
 _EXPLORED, _DESCRIBED, _MOST_LABELS, _FEW_COLUMNS = 10, 4, 20, 40

@@ -14,13 +14,13 @@ from longaxis.analysis.study import Study
 from longaxis.blocks.block import Array
 from longaxis.files.output.writers import labelled
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.cloud import Cloud
-from longaxis.present.document import Block, Document, Grid, Picture, Section, Text
-from longaxis.present.groups import Groups
-from longaxis.present.naming import axis_title, feature_names, leading_columns
-from longaxis.present.numerals import percent
-from longaxis.present.samples import Samples
+from longaxis.present.pages.document import Block, Document, Grid, Picture, Section, Text
+from longaxis.present.rows.cloud import Cloud
+from longaxis.present.rows.groups import Groups
+from longaxis.present.rows.samples import Samples
+from longaxis.present.words.catalogue import Words
+from longaxis.present.words.naming import axis_title, feature_names, leading_columns
+from longaxis.present.words.numerals import percent
 from longaxis.uses.baskets.segments import LEAST_LEAD, LEAST_SILHOUETTE
 from longaxis.uses.baskets.tastes import Baskets, Segment, reliabilities
 
@@ -162,8 +162,8 @@ def draw_favourites(canvas: Canvas, found: Baskets, segment: Segment) -> None:
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
     from longaxis.present.figures.canvas import SIZE
-    from longaxis.present.groups import GREY
-    from longaxis.present.naming import shortened
+    from longaxis.present.rows.groups import GREY
+    from longaxis.present.words.naming import shortened
 
     ax, t = canvas.ax, canvas.words
     items, here, elsewhere = zip(*segment.favourites, strict=True)

@@ -22,8 +22,8 @@ from longaxis.files.options import TableOptions
 from longaxis.files.output.writers import labelled
 from longaxis.fitting import fit
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.document import Document
+from longaxis.present.pages.document import Document
+from longaxis.present.words.catalogue import Words
 from longaxis.sources.frames import is_instance
 from longaxis.text import counted
 from longaxis.uses.baskets.purchases import Purchases

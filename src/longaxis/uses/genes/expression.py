@@ -24,11 +24,11 @@ from longaxis.files.tables.reading import open_table
 from longaxis.files.wording import Origin, quoted, some_names
 from longaxis.fitting import fit
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.document import Document, Text
+from longaxis.present.pages.document import Document, Text
 from longaxis.present.report import Subject, report
-from longaxis.present.samples import Samples, as_labels
-from longaxis.present.sheet import Sheet
+from longaxis.present.rows.samples import Samples, as_labels
+from longaxis.present.rows.sheet import Sheet
+from longaxis.present.words.catalogue import Words
 from longaxis.settings import Components
 from longaxis.sources.frames import is_instance
 from longaxis.uses.genes.preparation import Preparation, measurements

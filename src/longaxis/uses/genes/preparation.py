@@ -13,8 +13,8 @@ from longaxis.analysis.study import share
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
 from longaxis.files.wording import Origin, quoted
-from longaxis.present.catalogue import Words
-from longaxis.present.samples import Samples
+from longaxis.present.rows.samples import Samples
+from longaxis.present.words.catalogue import Words
 
 # Base-2 logarithms of expression seldom pass 20, and raw values run into the thousands.
 _LARGEST_LOGARITHM, _PLAINLY_RAW = 25, 1000

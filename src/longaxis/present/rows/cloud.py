@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from longaxis.blocks.block import Array
-from longaxis.present.groups import Groups
+from longaxis.present.rows.groups import Groups
 
 MOST_POINTS = 20_000
 FALSE_ALARM = 0.05  # The chance that a table with no outlier has any row shown as one.

@@ -3,9 +3,9 @@
 import numpy as np
 
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.document import Grid
-from longaxis.present.numerals import aligned, number, percent, without_noise
+from longaxis.present.pages.document import Grid
+from longaxis.present.words.catalogue import Words
+from longaxis.present.words.numerals import aligned, number, percent, without_noise
 
 _MOST_ROWS = 10
 

@@ -14,7 +14,7 @@ import polars as pl
 from longaxis.analysis.study import share
 from longaxis.blocks.block import Array
 from longaxis.files.grid.numbers import read_numbers
-from longaxis.present.catalogue import Words
+from longaxis.present.words.catalogue import Words
 
 # Both are made for readers with colour blindness: Okabe and Ito (2008), and Petroff (2021).
 _FEW = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from longaxis.present.catalogue import Words
+from longaxis.present.words.catalogue import Words
 
 if TYPE_CHECKING:
     from longaxis.present.figures.canvas import Canvas

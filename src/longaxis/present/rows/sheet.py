@@ -11,8 +11,8 @@ from longaxis.files.grid.identifiers import ID_NAME, is_a_row_index
 from longaxis.files.names import without_repeats
 from longaxis.files.tables.labels import read_labels
 from longaxis.files.wording import Origin, quoted, some_names
-from longaxis.present.catalogue import Words
-from longaxis.present.samples import Samples
+from longaxis.present.rows.samples import Samples
+from longaxis.present.words.catalogue import Words
 
 
 class Sheet(NamedTuple):

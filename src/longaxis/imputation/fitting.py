@@ -15,10 +15,10 @@ from longaxis.assembly import Origin, fit_rows, fit_summary, require_enough, wit
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.blocks.dense import DenseBlock
 from longaxis.errors import ConvergenceWarning, InputError, NotFiniteError
+from longaxis.filler import Filler, Imputation, count_gaps
 from longaxis.imputation import em, low_rank
-from longaxis.imputation.filler import Filler, Imputation
 from longaxis.imputation.observed import Observed
-from longaxis.imputation.rows import Rows, Spool, count_gaps
+from longaxis.imputation.rows import Rows, Spool
 from longaxis.model import Model
 from longaxis.partial import PartialFit, weighted_batches
 from longaxis.settings import Settings

@@ -9,8 +9,8 @@ import numpy as np
 
 from longaxis.blocks.block import Array
 from longaxis.model import Model
-from longaxis.present.catalogue import Words
-from longaxis.present.numerals import percent
+from longaxis.present.words.catalogue import Words
+from longaxis.present.words.numerals import percent
 from longaxis.text import visible
 
 is_chinese = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]").search

@@ -1,8 +1,8 @@
 """The analysis layer's advice, in the reader's language."""
 
 from longaxis.analysis.advice import Advice
-from longaxis.present.catalogue import Words
-from longaxis.present.document import Text
+from longaxis.present.pages.document import Text
+from longaxis.present.words.catalogue import Words
 
 # These put the whole result in doubt, so the reader meets them before it.
 PRESSING = ("units", "class_code", "year", "one_row")

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from longaxis import __version__
 from longaxis.errors import InputError
 from longaxis.files.atomic import check_destinations, replacing
-from longaxis.present.document import Document, Picture, Widget
+from longaxis.present.pages.document import Document, Picture, Widget
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

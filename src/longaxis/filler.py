@@ -10,14 +10,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from longaxis import threads
 from longaxis.blocks.block import DOUBLE, Array
+from longaxis.sources.source import Source
 
 LEAST_NOISE = 1e-9  # As a share of a column's variance. It keeps every inverse finite.
 
+SLAB_CELLS = 2**19
 _BATCH_CELLS = 2**18
 _MOST_BORDERED, _FEWEST_BORDERED = 40, 32
 
@@ -137,6 +140,43 @@ class Imputation(NamedTuple):
     cells: int
     deviations: Array
     """The columns' standard deviations, which the filled table alone would understate."""
+
+
+def count_gaps(source: Source, rows: Array) -> Array:
+    counts = (
+        np.isnan(source.take(some)).sum(axis=1, dtype=np.int32) for some in slabs(source, rows)
+    )
+    return np.concatenate([np.empty(0, np.int32), *counts])
+
+
+def filled_slabs(source: Source, rows: Array, filler: Filler) -> Iterator[tuple[Array, Array]]:
+    """Some of these rows' numbers at a time, and their values with the gaps filled."""
+    parts = slabs(source, rows)
+    workers = threads.available() if len(parts) > 1 else 1
+    return threads.run(lambda some: (some, filler.completed(source.take(some))), parts, workers)
+
+
+def filled_copy(source: Source, rows: Array, filler: Filler) -> Any:
+    """All the source's values, with the gaps in these rows filled. Sparse data stays sparse."""
+    copy = source.copy()
+    if hasattr(copy, "tocsr"):
+        copy = copy.tocsr()
+        estimates = [
+            values[np.isnan(source.take(some))]
+            for some, values in filled_slabs(source, rows, filler)
+        ]
+        copy.data[np.isnan(copy.data)] = np.concatenate([[], *estimates])
+        return copy
+    copy = copy if isinstance(copy, np.ndarray) else np.array(source.device.get(copy))
+    for some, values in filled_slabs(source, rows, filler):
+        copy[some] = np.where(np.isnan(copy[some]), values, copy[some])
+    return copy
+
+
+def slabs(source: Source, rows: Array) -> list[Array]:
+    """These rows' numbers, in parts whose values take a few megabytes."""
+    count = min(len(rows), 1 + len(rows) * source.shape[1] // SLAB_CELLS)
+    return np.array_split(rows, count) if count else []
 
 
 def _inverted(matrices: Array) -> Array:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from longaxis.present.document import Block, Document, Formula, Grid, Text
+from longaxis.present.pages.document import Block, Document, Formula, Grid, Text
 from longaxis.text import terminal_width, visible
 
 # A line may break after a space, or around a Chinese character unless punctuation clings to it.

@@ -1,0 +1,1 @@
+"""A document as plain data, and its rendering as a web page or as text."""

@@ -1,0 +1,1 @@
+"""The user's rows as they are shown: their names, labels and colours, and which are drawn."""

@@ -1,0 +1,1 @@
+"""How things are said: the sentences of each language, the names of columns, and numbers."""
