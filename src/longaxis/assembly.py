@@ -18,6 +18,7 @@ from longaxis.solvers.minka import most_likely_count
 from longaxis.solvers.moments import Centre, Tally, column_lengths
 from longaxis.solvers.noise import count_above_uneven_noise, is_white_noise, signal_count
 from longaxis.solvers.problem import Problem
+from longaxis.solvers.small import solve_small
 from longaxis.solvers.solve import Solution, solve
 from longaxis.solvers.summary import Loss, Summary
 from longaxis.sources.inputs import Features
@@ -38,10 +39,12 @@ def fit_rows(source: Source, weights: Array | None, settings: Settings, origin: 
     tally = Tally.of(source.shape[0], weights)
     require_enough(tally, source.shape[1], origin.dropped)
     goal = settings.goal(*source.shape, precision_of(source.dtype))
-    problem = Problem.of(source, settings.center, settings.scale, weights)
-    solution = _solve(problem, goal, settings, tally)
-    anchor = np.zeros(source.shape[1]) if problem.anchor is None else problem.anchor
-    return _model(solution, Centre.of(anchor, solution.offset), tally, settings, origin)
+    is_usual = settings.center and settings.solver == "auto" and settings.column_weights is None
+    solution = solve_small(source, weights, settings.scale, goal) if is_usual else None
+    if solution is None:
+        problem = Problem.of(source, settings.center, settings.scale, weights)
+        solution = _solve(problem, goal, settings, tally)
+    return _model(solution, tally, settings, origin)
 
 
 def fit_summary(summary: Summary, settings: Settings, origin: Origin) -> Model:
@@ -71,7 +74,7 @@ def fit_summary(summary: Summary, settings: Settings, origin: Origin) -> Model:
             f" were cut. Each variance may be too low by up to {method.eigenvalue_error:.2g} of"
             " itself. Data that can be read again, such as a memory map, is fitted exactly."
         )
-    return _model(solution._replace(method=method), centre, tally, settings, origin, notes)
+    return _model(solution._replace(centre=centre, method=method), tally, settings, origin, notes)
 
 
 def auto_count(model: Model) -> int:
@@ -182,16 +185,15 @@ def require_enough(tally: Tally, columns: int, dropped: int) -> None:
 
 def _model(
     solution: Solution,
-    centre: Centre,
     tally: Tally,
     settings: Settings,
     origin: Origin,
     notes: Sequence[str] = (),
 ) -> Model:
-    singular, ratios, components, norm, rest, _, lengths, method, squares = solution
-    notes = [*notes] + [f"Left out {counted(origin.dropped, 'row')} with gaps."] * bool(
-        origin.dropped
-    )
+    singular, ratios, components, norm, rest, centre, lengths, method, squares = solution
+    notes = list(notes)
+    if origin.dropped:
+        notes.append(f"Left out {counted(origin.dropped, 'row')} with gaps.")
     root, scale = tally.divisor**0.5, None
     if lengths is not None:
         scale, root = np.where(lengths > 0, lengths / root, 1.0), 1.0

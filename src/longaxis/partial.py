@@ -121,7 +121,6 @@ class PartialFit:
         if self.running.summary is None and self.running.held:
             source, weights = self.running.held_rows()
             problem = Problem.of(source, True, False, weights)
-            assert problem.anchor is not None
             offset, lengths = column_lengths(problem)
             return Centre.of(problem.anchor, offset).mean, lengths**2 / problem.weight
         summary = self.running.summarised()

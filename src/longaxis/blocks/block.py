@@ -47,13 +47,8 @@ class Adjustment(NamedTuple):
 NO_ADJUSTMENT = Adjustment()
 
 
-class Block(Protocol):
-    """Rows `A` of a matrix, in memory, adjusted whenever they are read. Each call uses one thread.
-
-    Thin matrices hold a vector a row, and their dtype sets the precision of a product. "Sums" are
-    `row_scale @ A`, which makes them weighted when `row_scale` is the root of the weights.
-    Costs are estimates in seconds.
-    """
+class Matrix(Protocol):
+    """Stored values, and an adjustment that is applied whenever they are read."""
 
     @property
     def shape(self) -> tuple[int, int]: ...
@@ -62,12 +57,10 @@ class Block(Protocol):
     @property
     def nbytes(self) -> int: ...
     @property
-    def adjustment(self) -> Adjustment: ...
-    @property
     def device(self) -> Device: ...
     @property
     def single_rounding(self) -> float:
-        """The relative error of an entry of `gram(SINGLE)`."""
+        """The relative error of a long sum of products in float32."""
 
     @property
     def T(self) -> Self: ...
@@ -76,13 +69,10 @@ class Block(Protocol):
         """The stored values under another adjustment."""
 
     def compiled(self) -> Self:
-        """The same block, working through compiled kernels."""
-
-    def split(self, count: int) -> list[Self]:
-        """Consecutive blocks of about equal work."""
+        """The same matrix, working through compiled kernels."""
 
     def subset(self, rows: Array) -> Self:
-        """A block of some of the stored rows."""
+        """A matrix of some of the stored rows."""
 
     def copy(self) -> Any:
         """The stored values, as an array or sparse matrix of their own."""
@@ -92,6 +82,24 @@ class Block(Protocol):
 
     def worth_anchoring(self, rows: Array) -> Array | None:
         """The columns in which an anchor repays its cost, judging by some rows. None for all."""
+
+    def best_width(self, precision: Precision) -> int:
+        """How many vectors a product handles for about the cost of one."""
+
+
+class Block(Matrix, Protocol):
+    """Adjusted rows `A`, in memory. Each call uses one thread.
+
+    Thin matrices hold a vector a row, and their dtype sets the precision of a product. "Sums" are
+    `row_scale @ A`, which makes them weighted when `row_scale` is the root of the weights.
+    Costs are estimates in seconds.
+    """
+
+    @property
+    def adjustment(self) -> Adjustment: ...
+
+    def split(self, count: int) -> list[Self]:
+        """Consecutive blocks of about equal work."""
 
     def slabs(self, precision: Precision, height: int) -> Iterator[tuple[slice, Array]]:
         """Adjusted rows as dense arrays, `height` at a time. Each may overwrite the one before."""
@@ -112,9 +120,6 @@ class Block(Protocol):
         """Of `gram`, or with `axis=0` of `T.gram`."""
 
     def product_cost(self, vectors: int, precision: Precision) -> float: ...
-
-    def best_width(self, precision: Precision) -> int:
-        """How many vectors a product handles for about the cost of one."""
 
 
 def even_slices(rows: int, count: int) -> list[slice]:

@@ -57,7 +57,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """Fit, and give the same rows' scores."""
         if isinstance(X, Iterator):
             raise InputError("An iterator can be read only once. Call fit, then transform anew.")
-        return self.fit(X, y, **options).transform(X)
+        return self.fit(X, y, **options).model_.scores(X)
 
     def transform(self, X: Any) -> Any:
         """Each row's scores."""
@@ -119,11 +119,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if is_lazy(X) or is_stream(self._unambiguous(X)):
             return X
         shape = getattr(X, "shape", None) or np.asarray(X).shape
-        is_plain = isinstance(X, np.ndarray) and not hasattr(self, "feature_names_in_")
-        if len(shape) == 2 and not (is_plain and shape[1] == self.n_features_in_):
+        frame, fitted = as_frame(X), self._features
+        names = None if frame is None else frame.names
+        if len(shape) == 2 and (names != fitted or shape[1] != self.n_features_in_):
             validate_data(self, X, reset=False, skip_check_array=True)
             # It has warned if only one side has names. Then, as for it, position decides.
-            frame, fitted = as_frame(X), self._features or ()
             if frame is not None and fitted and _are_names(frame.names) != _are_names(fitted):
                 return np.asarray(frame.values())
         return X

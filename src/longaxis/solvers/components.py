@@ -38,19 +38,15 @@ def complete(components: Array, count: int) -> Array:
 
 def fix_signs(components: Array, values: Array, accuracy: Accuracy) -> None:
     """Make each row's largest entry positive, in place. Among tied entries the first decides."""
-    highest, lowest = components.max(axis=1), components.min(axis=1)
-    lead = highest + lowest
-    flip = lead < 0
-    for i in np.flatnonzero(np.abs(lead) < 1e-3 * highest):
-        # A vector is off by about its residual over the gap to the nearest other eigenvalue.
-        gap = np.abs(np.delete(values, i) - values[i]).min(initial=values[i])
-        error = accuracy.residual * values[i] / gap if gap > 0 else np.inf
-        tie = np.clip(error / components.shape[1] ** 0.5, 1e-10, 1e-3 * highest[i])
-        sizes = np.abs(components[i])
-        flip[i] = components[i, np.argmax(sizes >= sizes.max() - tie)] < 0
-    # Not np.negative, which in place corrupts some strided arrays in NumPy 2.4.
-    if components.shape[1] < 2048:
-        components *= np.where(flip, -1, 1).astype(components.dtype)[:, None]
-    else:
-        for i in np.flatnonzero(flip):
-            components[i] *= -1
+    peaks = zip(components.max(axis=1).tolist(), components.min(axis=1).tolist(), strict=True)
+    for i, (highest, lowest) in enumerate(peaks):
+        lead = highest + lowest
+        if abs(lead) < 1e-3 * highest:
+            # A vector is off by about its residual over the gap to the nearest other eigenvalue.
+            gap = np.abs(np.delete(values, i) - values[i]).min(initial=values[i])
+            error = accuracy.residual * values[i] / gap if gap > 0 else np.inf
+            tie = np.clip(error / components.shape[1] ** 0.5, 1e-10, 1e-3 * highest)
+            sizes = np.abs(components[i])
+            lead = components[i, np.argmax(sizes >= sizes.max() - tie)]
+        if lead < 0:
+            components[i] *= -1  # np.negative in place corrupts some strided arrays in NumPy 2.4.

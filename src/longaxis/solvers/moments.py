@@ -27,7 +27,7 @@ class Tally(NamedTuple):
         if weights is None:
             return cls(rows, rows, math.sqrt(rows), True)
         largest = float(weights.max(initial=0)) or 1.0
-        norm = largest * float(np.linalg.norm(weights / largest))
+        norm = largest * math.sqrt(np.square(weights / largest).sum())  # BLAS would wake threads.
         return cls(rows, float(weights.sum()), norm, bool((weights == np.rint(weights)).all()))
 
     @classmethod
@@ -53,7 +53,9 @@ class Centre(NamedTuple):
     remainder: Array
 
     @classmethod
-    def of(cls, anchor: Array, offset: Array) -> Centre:
+    def of(cls, anchor: Array | None, offset: Array) -> Centre:
+        if anchor is None:
+            return cls(offset.astype(DOUBLE), np.zeros(len(offset)))
         if anchor.itemsize >= 8 and anchor.dtype != DOUBLE:
             anchor, low = split_digits(anchor)
             offset = offset + low

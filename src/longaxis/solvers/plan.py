@@ -20,7 +20,6 @@ Solver = Literal["auto", "covariance", "dual", "krylov", "qr"]
 
 _BRIEF_SECONDS = 0.012  # A direct route gives every digit, which is worth this long.
 _CAUTION = 1.1  # Only the direct route takes the same time whatever the spectrum.
-_TINY_PRODUCTS = 2**22
 _SQUARES_HELD = 5  # Copies of the square matrix that a direct route has alive at once.
 
 
@@ -35,12 +34,17 @@ class Plan(NamedTuple):
     direct_seconds: float = 0.0  # Infinite if the square matrix does not fit in memory.
 
 
+def is_small(rows: int, columns: int) -> bool:
+    """Whether weighing the routes would take longer than the choice could save."""
+    return rows * columns * (min(rows, columns) + 30) <= 2**22
+
+
 def plan(source: Source, goal: Goal, solver: Solver) -> Plan:
     rows, columns = source.shape
     side = Dual if solver == "dual" or (columns > rows and solver != "covariance") else Covariance
     size = source.shape[side.axis]
     square = f"the {size:,} by {size:,} matrix"
-    if solver == "auto" and rows * columns * (size + 30) <= _TINY_PRODUCTS:
+    if solver == "auto" and is_small(rows, columns):
         return Plan(source, side, DOUBLE, "direct", f"{square} is small")
 
     direct, krylov, work = _estimates(source, side, goal, compiled=False)

@@ -22,7 +22,7 @@ from longaxis.sources.source import Source, spread_rows
 Result = TypeVar("Result")
 
 # Sums of squares between these have lost nothing to underflow, and leave room for more products.
-_SAFE_SQUARES = {DOUBLE: (1e-270, 1e290), SINGLE: (1e-18, 1e28)}
+SAFE_SQUARES = {DOUBLE: (1e-270, 1e290), SINGLE: (1e-18, 1e28)}
 _TOLERABLE_OFFSET = {DOUBLE: 40, SINGLE: 2}
 _RESCALING = 2.0**600
 
@@ -115,7 +115,7 @@ class Problem(NamedTuple):
 
     def check_range(self, squares: Array, precision: Precision) -> None:
         """Notice missing cells, overflow, underflow and constant data, from sums of squares."""
-        low, high = _SAFE_SQUARES[precision]
+        low, high = SAFE_SQUARES[precision]
         sizes = squares if self.scale else squares.max(keepdims=True)
         if low <= sizes.min() and sizes.max() <= high:
             return

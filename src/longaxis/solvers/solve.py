@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from longaxis import machine, threads
-from longaxis.blocks.block import DOUBLE, Array
+from longaxis.blocks.block import Array
 from longaxis.errors import InputError
 from longaxis.solvers.components import complete, fix_signs, orthonormalise
 from longaxis.solvers.goal import Goal
 from longaxis.solvers.ladder import Outcome, climb
+from longaxis.solvers.moments import Centre
 from longaxis.solvers.plan import Solver, plan
 from longaxis.solvers.problem import Problem
 from longaxis.solvers.rest import measured_rest
@@ -36,7 +37,7 @@ class Solution(NamedTuple):
     components: Array
     norm: float  # The root of the sum of all squared singular values,
     rest_norm: float  # and of those not kept.
-    offset: Array  # The mean less the anchor.
+    centre: Centre
     lengths: Array | None  # What the columns were divided by.
     method: Method
     rest_squares: float = 0.0  # As in `Eigenpairs`.
@@ -75,9 +76,8 @@ def _finish(outcome: Outcome, problem: Problem, goal: Goal) -> Solution:
         rest = 0.0
     elif rest < 1e-7 * total:  # The subtraction has few digits left.
         rest = measured_rest(side.problem, components, offset, gain, total, rest)
-    if problem.anchor is not None and side.problem.anchor is None:
-        offset = np.subtract(offset, problem.anchor, dtype=DOUBLE)
     problem = side.problem
+    offset, lengths = problem.in_own_units(offset, gain)
     common = 1.0 if problem.unit is None or problem.scale else float(problem.unit[0])
     return Solution(
         np.sqrt(values) / common,
@@ -85,7 +85,8 @@ def _finish(outcome: Outcome, problem: Problem, goal: Goal) -> Solution:
         components,
         total**0.5 / common,
         rest**0.5 / common,
-        *problem.in_own_units(offset, gain),
+        Centre.of(problem.anchor, offset),
+        lengths,
         Method(outcome.name, outcome.reason, *map(float, pairs.accuracy)),
         pairs.rest_squares,
     )

@@ -58,7 +58,6 @@ def summarise(source: Source, weights: Array | None, priorities: Priorities) -> 
         return Summary(tally, Centre(*np.zeros((2, columns))), np.zeros((0, columns)))
     source = compiled_if_large(source, lambda block: block.gram_cost(DOUBLE, int(rows > columns)))
     problem = Problem.of(source, True, False, weights)
-    assert problem.anchor is not None
     reduced = _reduce(problem, 1e-10, priorities)
     return Summary(tally, Centre.of(problem.anchor, reduced.offset), *reduced[1:])
 

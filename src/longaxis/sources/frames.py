@@ -5,15 +5,17 @@ from __future__ import annotations
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from longaxis.blocks.block import DOUBLE, Array
+from longaxis.blocks.block import DOUBLE, SINGLE, Array
 from longaxis.blocks.gathered import Gathered
 from longaxis.errors import InputError
 
 _TEXT_TYPES = ("object", "str", "string")
+_ALL = slice(None)
 _COPIED_CELLS = 2**19  # Up to here one conversion is quicker than one for each slab.
 
 
@@ -24,6 +26,8 @@ def is_instance(value: object, module: str, *names: str) -> bool:
 
 
 def as_frame(data: Any) -> Frame | None:
+    if not hasattr(data, "columns"):
+        return None
     if is_instance(data, "pandas", "DataFrame"):
         return _Pandas(data)
     if is_instance(data, "polars", "DataFrame"):
@@ -69,12 +73,11 @@ class Frame(ABC):
         dtype = np.result_type(np.uint8, *types) if types else DOUBLE
         if dtype == DOUBLE and rows and any(t.kind in "iu" and t.itemsize == 8 for t in types):
             sample = self._read(slice(0, rows, 1 + rows // 16), dtype)
-            if (
-                np.abs(sample) >= 2**53
-            ).any():  # Timestamps beside floats or gaps keep their digits.
+            # Timestamps beside floats or gaps keep their digits.
+            if (np.abs(sample) >= 2**53).any():
                 return np.array([self._exact_column(j) for j in range(columns)]).T
         if rows * columns <= _COPIED_CELLS or columns > rows or self._is_one_array(dtype):
-            return self._read(slice(None), dtype)
+            return self._read(_ALL, dtype)
         return Gathered(lambda some: self._read(some, dtype), range(rows), columns, dtype)
 
     def _not_numbers(self, position: int, kind: object) -> InputError:
@@ -85,10 +88,10 @@ class Frame(ABC):
 
     def _exact_column(self, position: int) -> Array:
         column = type(self)(self._columns([position]))
-        values = column._read(slice(None), DOUBLE)[:, 0].astype(np.longdouble)
+        values = column._read(_ALL, DOUBLE)[:, 0].astype(np.longdouble)
         for dtype in column._number_types():
             if dtype.kind in "iu":
-                whole = type(self)(column._zero_filled())._read(slice(None), dtype)[:, 0]
+                whole = type(self)(column._zero_filled())._read(_ALL, dtype)[:, 0]
                 np.copyto(values, whole, where=~np.isnan(values))
         return values
 
@@ -149,8 +152,7 @@ class _Pandas(Frame):
         return kind in ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
     def _read(self, rows: Array | slice, dtype: np.dtype[Any]) -> Array:
-        whole = isinstance(rows, slice) and rows == slice(None)
-        part = self.native if whole else self.native.iloc[rows]
+        part = self.native if rows is _ALL else self.native.iloc[rows]
         try:
             return np.asarray(part.to_numpy(dtype))
         except (TypeError, ValueError):  # pd.NA is no float, and looking for it costs a pass.
@@ -176,25 +178,25 @@ class _Polars(Frame):
         return self.native.fill_null(0)
 
     def _number_types(self) -> set[np.dtype[Any]]:
-        polars = sys.modules["polars"]
         types = set()
-        seen = set()
-        has_gaps = self.native.null_count().row(0) if self.names else ()
-        for position, (kind, gaps) in enumerate(zip(self.native.dtypes, has_gaps, strict=True)):
-            if (kind, bool(gaps)) in seen:
-                continue
-            seen.add((kind, bool(gaps)))
-            if not (kind.is_numeric() or kind in (polars.Boolean, polars.Null)):
-                raise self._not_numbers(position, "text" if kind == polars.String else kind)
-            plain = DOUBLE if kind == polars.Int128 else polars.Series(dtype=kind).to_numpy().dtype
-            plain = plain if plain.kind in "biuf" else DOUBLE
-            types |= {plain, DOUBLE} if gaps and plain.kind != "f" else {plain}
+        for kind in self._kinds:
+            plain = _numpy_type(kind)
+            if plain is None:
+                name = "text" if kind == sys.modules["polars"].String else kind
+                raise self._not_numbers(self.native.dtypes.index(kind), name)
+            types.add(plain)
+        if not types <= {SINGLE, DOUBLE}:  # Only floats have a value for a gap.
+            columns = zip(self.native.dtypes, self.native.null_count().row(0), strict=True)
+            types |= {DOUBLE for kind, gaps in columns if gaps and not kind.is_float()}
         return types
 
+    @cached_property
+    def _kinds(self) -> list[Any]:
+        return list(dict.fromkeys(self.native.dtypes))
+
     def _read(self, rows: Array | slice, dtype: np.dtype[Any]) -> Array:
-        part = self.native[rows]
-        common = sys.modules["polars"].Series(np.empty(0, dtype)).dtype
-        if set(part.dtypes) != {common}:
+        part = self.native if rows is _ALL else self.native[rows]
+        if self._kinds != [common := _polars_type(dtype)]:
             part = part.cast(common)
         return np.asarray(part.to_numpy(), dtype)
 
@@ -206,6 +208,20 @@ class _Polars(Frame):
         labels = [name for name, kind in schema if name in self.index or not kind.is_numeric()]
         labels = [name for name in labels if name not in taken]
         return self.native[labels].hstack(result) if labels else result
+
+
+@cache
+def _numpy_type(kind: Any) -> np.dtype[Any] | None:
+    polars = sys.modules["polars"]
+    if not (kind.is_numeric() or kind in (polars.Boolean, polars.Null)):
+        return None
+    plain = DOUBLE if kind == polars.Int128 else polars.Series(dtype=kind).to_numpy().dtype
+    return plain if plain.kind in "biuf" else DOUBLE
+
+
+@cache
+def _polars_type(dtype: np.dtype[Any]) -> Any:
+    return sys.modules["polars"].Series(np.empty(0, dtype)).dtype
 
 
 class _Arrow(_Polars):

@@ -59,7 +59,7 @@ def read_input(
     device: Any = None,
 ) -> Input:
     """Open one matrix. `features` picks a table's columns by name, or names an array's."""
-    frame, home = None if isinstance(data, np.ndarray) else as_frame(data), HOST
+    frame, home = as_frame(data), HOST
     source: Source
     if frame is not None:
         if or_by_position and features and set(features).isdisjoint(frame.names):

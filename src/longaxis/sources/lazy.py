@@ -12,8 +12,8 @@ from longaxis.sources.frames import is_instance
 
 
 def is_lazy(data: Any) -> bool:
-    return is_instance(data, "dask.array", "Array") or is_instance(
-        data, "dask.dataframe", "DataFrame"
+    return hasattr(type(data), "__dask_graph__") and (
+        is_instance(data, "dask.array", "Array") or is_instance(data, "dask.dataframe", "DataFrame")
     )
 
 

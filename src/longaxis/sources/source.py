@@ -3,50 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Protocol, Self
+from typing import Protocol
 
 import numpy as np
 
 from longaxis import machine
-from longaxis.blocks.block import Adjustment, Array, Block, Precision
-from longaxis.blocks.device import Device
+from longaxis.blocks.block import Array, Block, Matrix, Precision
 
 Cost = Callable[[Block], float]
 Task = Callable[[Block], tuple[Array, ...]]
 Filler = Callable[[Block, Array], None]
 
 
-class Source(Protocol):
-    """A matrix that can be read again and again, as blocks of rows.
+class Source(Matrix, Protocol):
+    """A matrix that can be read again and again, as blocks of rows."""
 
-    Methods that a `Block` has too mean the same here.
-    """
-
-    @property
-    def shape(self) -> tuple[int, int]: ...
-    @property
-    def dtype(self) -> np.dtype[Any]: ...
-    @property
-    def nbytes(self) -> int: ...
-    @property
-    def device(self) -> Device: ...
-    @property
-    def single_rounding(self) -> float: ...
     @property
     def precision(self) -> Precision:
         """The lowest precision that is worth trying."""
-
-    @property
-    def T(self) -> Self: ...
-
-    def adjusted(self, adjustment: Adjustment) -> Self: ...
-    def compiled(self) -> Self: ...
-    def subset(self, rows: Array) -> Self: ...
-    def copy(self) -> Any: ...
-    def take(self, rows: Array) -> Array: ...
-    def worth_anchoring(self, rows: Array) -> Array | None: ...
-
-    def best_width(self, precision: np.dtype[Any]) -> int: ...
 
     def add_up(self, task: Task, cost: Cost, size: int) -> tuple[Array, ...]:
         """The sum of `task` over the blocks. Its results have about `size` elements."""

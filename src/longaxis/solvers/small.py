@@ -1,0 +1,72 @@
+"""The textbook route, for a small table: centre a copy, square it, and decompose the square.
+
+Planning and block-wise reading would cost such a job more than its arithmetic. Only the easy case
+is answered here; anything doubtful is left to `solve`, which also explains what was wrong.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from longaxis.blocks.block import DOUBLE, Array
+from longaxis.blocks.dense import needs_split_digits
+from longaxis.blocks.device import HOST
+from longaxis.solvers.components import fix_signs
+from longaxis.solvers.direct import lapack_threads
+from longaxis.solvers.goal import Accuracy, Goal
+from longaxis.solvers.moments import Centre
+from longaxis.solvers.plan import is_small
+from longaxis.solvers.problem import SAFE_SQUARES
+from longaxis.solvers.solve import Method, Solution
+from longaxis.sources.source import Source
+
+_ROUNDING = 4e-15  # Of an eigenvalue, as a share of their sum.
+_WEAKEST_SHARE = 1e-5  # Then that rounding is well within the promise.
+
+
+@np.errstate(all="ignore")
+def solve_small(source: Source, weights: Array | None, scale: bool, goal: Goal) -> Solution | None:
+    rows, size = source.shape
+    if rows <= size or not goal.most or not is_small(rows, size) or source.device is not HOST:
+        return None
+    values = source.copy()
+    values = values if isinstance(values, np.ndarray) else values.toarray()
+    anchor = values[0 if weights is None else weights.argmax()]
+    if needs_split_digits(values.dtype, anchor):
+        return None
+    # A column in each row, so that NumPy's inner loops are long.
+    columns = np.subtract(values.T, anchor[:, None], dtype=DOUBLE, order="C")
+    offset = columns.sum(axis=1) / rows if weights is None else np.average(columns, 1, weights)
+    columns -= offset[:, None]
+    if weights is not None:
+        columns *= np.sqrt(weights)
+
+    with lapack_threads(size):
+        gram = columns.dot(columns.T)
+        squares, (low, high) = gram.diagonal().tolist(), SAFE_SQUARES[DOUBLE]
+        if not (low < (min if scale else max)(squares) and sum(squares) < high):
+            return None
+        lengths = np.sqrt(squares) if scale else None
+        spectrum, vectors = np.linalg.eigh(
+            gram if lengths is None else gram / lengths / lengths[:, None]
+        )
+
+    total, spectrum = size if scale else sum(squares), spectrum[::-1]
+    count, shares = goal.how_many(spectrum, total), spectrum / total
+    rest = shares[count:].tolist()
+    if min(shares[count - 1], sum(rest) if rest else 1) < _WEAKEST_SHARE:
+        return None
+    error = _ROUNDING / float(shares[count - 1])
+    components = vectors.T[::-1][:count].copy()
+    fix_signs(components, spectrum[:count], Accuracy(error, error))
+    return Solution(
+        np.sqrt(spectrum[:count]),
+        shares[:count],
+        components,
+        total**0.5,
+        (sum(rest) * total) ** 0.5,
+        Centre.of(anchor, offset),
+        lengths,
+        Method("covariance", f"the {size} by {size} matrix is small", error, error),
+        sum(share * share for share in rest),
+    )
