@@ -10,6 +10,7 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.blocks.dense import DenseBlock
@@ -186,14 +187,14 @@ class Model:
             data, lambda rows: rows.home.put(self._log_density(*self._distances(rows, missing)))
         )
 
-    def covariance(self) -> Array:
+    def covariance(self, dtype: DTypeLike = DOUBLE) -> Array:
         """The covariance matrix that the model implies, in the data's own units."""
-        return self._spectral(self.explained_variance, self.noise_variance, 1)
+        return self._spectral(self.explained_variance, self.noise_variance, 1, dtype)
 
     def precision(self) -> Array:
         """The inverse of `covariance`, within the components' span if there is no noise."""
         noise = 1 / self.noise_variance if self._has_noise else 0.0
-        return self._spectral(self._whitening**2, noise, -1)
+        return self._spectral(self._whitening**2, noise, -1, DOUBLE)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to a file that `longaxis.load` reads back exactly."""
@@ -276,12 +277,13 @@ class Model:
             log_volume += np.log(self.scale).sum()
         return np.asarray(-(within + dimensions * math.log(2 * math.pi)) / 2 - log_volume)
 
-    def _spectral(self, kept: Array, rest: float, unit_power: int) -> Array:
+    def _spectral(self, kept: Array, rest: float, unit_power: int, dtype: DTypeLike) -> Array:
         """The symmetric matrix with `kept` along the components and `rest` elsewhere."""
-        matrix: Array = (self.components.T * (kept - rest)) @ self.components
-        matrix[np.diag_indices(self.n_features)] += rest
-        if self.scale is not None:
-            matrix *= np.outer(self.scale**unit_power, self.scale**unit_power)
+        units = 1.0 if self.scale is None else self.scale**unit_power
+        axes = self.components if self.scale is None else self.components * units
+        stretched = (axes.T * (kept - rest)).astype(dtype, copy=False)
+        matrix: Array = stretched @ axes.astype(dtype, copy=False)
+        matrix.ravel()[:: self.n_features + 1] += rest * units**2
         return matrix
 
     @cached_property

@@ -34,7 +34,7 @@ class Projection:
         self._weights: dict[Precision, Array] = {}
         with np.errstate(over="ignore"):
             mean = centre.mean / finest if scale is None else centre.mean / scale / finest
-            self._distance_from_zero = float(np.linalg.norm(mean))
+            self._distance_from_zero = float(np.square(mean).sum()) ** 0.5
 
     def scores(self, source: Source) -> Any:
         device = source.device

@@ -16,6 +16,8 @@ Precision = np.dtype[Any]
 
 SINGLE: Precision = np.dtype(np.float32)
 DOUBLE: Precision = np.dtype(np.float64)
+# Of a sum of float32 products: the worst seen, where few distinct values make errors lean one way.
+SINGLE_ROUNDING = 2e-6
 
 
 def precision_of(dtype: np.dtype[Any]) -> Precision:

@@ -11,6 +11,8 @@ from longaxis.blocks.block import DOUBLE, Array, Precision, aligned_zeros
 from longaxis.blocks.dense import DenseBlock
 from longaxis.blocks.sparse import SparseBlock
 
+_STRIP = 64  # Rows that are mirrored at once, and so stay in the cache.
+
 
 def _kernels() -> ModuleType:
     """Import Numba only now, so that the planner can ask this block's costs for nothing."""
@@ -29,9 +31,10 @@ class CompiledSparseBlock(SparseBlock):
 
     def _sparse_gram(self) -> tuple[Array, Array]:
         sums, squares = self.moments(DOUBLE)
-        upper = np.zeros((self.shape[1], self.shape[1]))
-        _kernels().upper_gram(upper, self._arrays())
-        gram = upper + upper.T
+        gram = np.zeros((self.shape[1], self.shape[1]))
+        _kernels().upper_gram(gram, self._arrays())
+        for top in range(0, len(gram), _STRIP):
+            gram[top:, top : top + _STRIP] += gram[top : top + _STRIP, top:].T
         np.fill_diagonal(gram, squares)
         return sums, gram
 
@@ -55,6 +58,9 @@ class CompiledSparseBlock(SparseBlock):
         sums = aligned_zeros(lines.shape, DOUBLE)  # Long float32 sums of equal counts drift.
         _kernels().gram_times(sums, self._arrays(), lines)
         return sums
+
+    def product_cost(self, vectors: int, precision: Precision) -> float:
+        return super().product_cost(vectors, precision) * precision.itemsize / 8
 
     def best_width(self, precision: Precision) -> int:
         return 64 // precision.itemsize  # A cache line is the least that can be fetched.

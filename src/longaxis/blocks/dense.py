@@ -11,6 +11,7 @@ from longaxis.blocks.block import (
     DOUBLE,
     NO_ADJUSTMENT,
     SINGLE,
+    SINGLE_ROUNDING,
     Adjustment,
     Array,
     Precision,
@@ -30,7 +31,7 @@ class DenseBlock:
     """A `Block` over an array that is never copied whole."""
 
     device = HOST
-    single_rounding = 2e-6  # The worst seen, where few distinct values make errors lean one way.
+    single_rounding = SINGLE_ROUNDING
     # Nanoseconds for float64: to read a value, and to add one product to a sum.
     READ_COST, MULTIPLY_COST = 0.7, 0.04
     EXACT_BYTE_COLUMNS = 128  # With fewer, the short slabs that keep float32 exact are too small.
@@ -191,6 +192,8 @@ def _adjust(values: Array, adjustment: Adjustment, out: Array) -> Array:
         (high, low), (anchor_high, anchor_low) = split_digits(values), split_digits(anchor)
         np.add(high - anchor_high, low - anchor_low, out=out)
     else:
+        if values.dtype != out.dtype:  # Quicker than converting within the subtraction.
+            out[...], values = values, out
         _subtract(values, anchor.astype(out.dtype, copy=False), out)
     if column_scale is not None:
         out *= column_scale.astype(out.dtype, copy=False)
@@ -210,4 +213,4 @@ def _subtract(values: Array, anchor: Array, out: Array) -> None:
             values[:whole].reshape(shape), np.tile(anchor, together), out[:whole].reshape(shape)
         )
         values, out = values[whole:], out[whole:]
-    np.subtract(values, anchor, out=out, dtype=out.dtype)
+    np.subtract(values, anchor, out=out)

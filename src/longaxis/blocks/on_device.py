@@ -14,6 +14,7 @@ from longaxis.blocks.block import (
     DOUBLE,
     NO_ADJUSTMENT,
     SINGLE,
+    SINGLE_ROUNDING,
     Adjustment,
     Array,
     Precision,
@@ -32,7 +33,7 @@ _SINGLE_DEPTH = 512  # The most float32 products that are added one after anothe
 class DeviceBlock:
     """A `Block` whose values are on `device`, or are sent there from the host in slabs."""
 
-    single_rounding = 4e-6  # Twice the host's, as its sums are twice as long.
+    single_rounding = 2 * SINGLE_ROUNDING  # Its sums are twice as long as the host's.
 
     def __init__(self, values: Any, device: Device, adjustment: Adjustment = NO_ADJUSTMENT) -> None:
         self.values, self.device, self.adjustment = values, device, adjustment

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -14,6 +15,8 @@ from longaxis.blocks.block import DOUBLE, NO_ADJUSTMENT, Adjustment, Array, Prec
 from longaxis.blocks.dense import DenseBlock
 from longaxis.blocks.device import HOST
 from longaxis.blocks.gathered import Gathered
+
+_SHORT_ROW = 512  # So few products add up in float32 without drifting.
 
 
 class _Outline(NamedTuple):
@@ -36,7 +39,7 @@ class SparseBlock:
     device = HOST
     single_rounding = 0.0  # The Gram matrix is always made in float64.
     # Nanoseconds for an entry times a vector, and for a pair of entries in a row.
-    ENTRY_COST, PAIR_COST = 0.4, 8.0
+    ENTRY_COST, PAIR_COST = 0.45, 8.0
 
     def __init__(
         self,
@@ -111,9 +114,9 @@ class SparseBlock:
         return self._densified().slabs(precision, height)
 
     def moments(self, precision: Precision) -> tuple[Array, Array]:
-        matrix = self._in_double
-        squares = _with_values(matrix, matrix.data**2)
-        return matrix.T @ self._weights(), squares.T @ np.ones(self.shape[0])
+        columns = self._columns
+        squares = _with_values(columns, columns.data**2)
+        return columns @ self._weights(), squares @ np.ones(self.shape[0])
 
     def gram(self, precision: Precision, with_sums: bool = True) -> tuple[Array, Array]:
         dense = self._densified()
@@ -122,14 +125,18 @@ class SparseBlock:
         return self._sparse_gram()
 
     def _sparse_gram(self) -> tuple[Array, Array]:
-        matrix = self._in_double
-        return matrix.T @ self._weights(), (matrix.T @ matrix).toarray(order="C")
+        gram = (self._columns @ self._in_double).toarray()
+        # It is symmetric, so either layout can be read as rows.
+        return self._columns @ self._weights(), gram if gram.flags.c_contiguous else gram.T
 
     def project(self, thin: Array, out: Array) -> None:
-        out[...] = (self._in_double @ thin.T).T
+        matrix = self._part
+        if thin.dtype == DOUBLE or matrix.format == "csc" or _longest_row(matrix) > _SHORT_ROW:
+            matrix = self._in_double
+        out[...] = (matrix @ thin.T).T
 
     def gram_times(self, thin: Array) -> Array:
-        return np.asarray((self._in_double.T @ (self._in_double @ thin.T)).T)
+        return np.asarray((self._columns @ (self._in_double @ thin.T)).T)
 
     def gram_cost(self, precision: Precision, axis: int = 1) -> float:
         return min(self._densified().gram_cost(DOUBLE, axis), self._pairs_cost(axis))
@@ -141,15 +148,20 @@ class SparseBlock:
     def product_cost(self, vectors: int, precision: Precision) -> float:
         vectors = max(vectors, self.best_width(precision))
         work = self.ENTRY_COST * self.entries + 0.5 * sum(self.shape)
-        return float(1e-9 * work * vectors * precision.itemsize / 8)
+        return float(1e-9 * work * vectors)
 
     def best_width(self, precision: Precision) -> int:
-        return 8  # SciPy takes nearly as long over two.
+        return 4  # SciPy takes nearly as long over two.
 
     @cached_property
     def _in_double(self) -> Any:
         """SciPy adds in the matrix's own type, and long float32 sums of equal counts drift."""
-        return _with_values(self._part, self._part.data.astype(DOUBLE, copy=False))
+        part = self._part
+        return part if part.dtype == DOUBLE else _with_values(part, part.data.astype(DOUBLE))
+
+    @cached_property
+    def _columns(self) -> Any:
+        return self._in_double.T
 
     def _densified(self) -> DenseBlock:
         def read(rows: Array | slice) -> Array:
@@ -162,8 +174,11 @@ class SparseBlock:
         return np.ones(self.shape[0]) if scale is None else scale
 
     def _own_rows(self, matrix: Any) -> Any:
-        whole = len(self.rows) == matrix.shape[0]
-        return matrix if whole else matrix[self.rows.start : self.rows.stop]
+        if len(self.rows) == matrix.shape[0]:
+            return matrix
+        if matrix.format == "csr":
+            return _view_of_rows(matrix, self.rows)
+        return matrix[self.rows.start : self.rows.stop]
 
     @cached_property
     def _csr(self) -> Any:
@@ -201,4 +216,19 @@ def _subtract(matrix: Any, anchor: Array) -> Any:
 
 
 def _with_values(matrix: Any, values: Array) -> Any:
-    return type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
+    changed = copy.copy(matrix)
+    changed.data = values
+    return changed
+
+
+def _longest_row(matrix: Any) -> int:
+    return int(np.diff(matrix.indptr).max(initial=0))
+
+
+def _view_of_rows(matrix: Any, rows: range) -> Any:
+    """Slicing copies the entries, and so does the constructor when it is given a small part."""
+    starts = matrix.indptr[rows.start : rows.stop + 1]
+    view, entries = type(matrix)((len(rows), matrix.shape[1])), slice(starts[0], starts[-1])
+    view.data, view.indices = matrix.data[entries], matrix.indices[entries]
+    view.indptr = starts - starts[0]
+    return view

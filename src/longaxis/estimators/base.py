@@ -75,7 +75,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def get_covariance(self) -> Any:
         """The covariance matrix that the model implies."""
-        return self._as_fitted(self._fitted.covariance(), shared=False)
+        model = self._fitted
+        largest = model.total_deviation * (1 if model.scale is None else model.scale.max())
+        in_single = self._was_single() and _fits_single(float(largest) * float(largest))
+        return self._home.put(model.covariance(SINGLE if in_single else DOUBLE))
 
     def get_precision(self) -> Any:
         """The inverse of that covariance matrix."""
@@ -94,12 +97,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _as_fitted(self, values: Array, shared: bool = True) -> Any:
         """On the data's device, and in float32 if the data was, unless that loses the values."""
-        if (
-            values.dtype == DOUBLE
-            and self._was_single()
-            and 1e-30 < np.abs(values).max(initial=1e-9 * (not values.any())) < 1e38
-        ):
-            values = values.astype(SINGLE)
+        if values.dtype == DOUBLE and self._was_single():
+            largest = max(values.max(initial=0), -values.min(initial=0))
+            values = values.astype(SINGLE) if _fits_single(largest) else values
         values.setflags(write=not shared)
         return self._home.put(values)
 
@@ -147,6 +147,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
+
+
+def _fits_single(largest: float) -> bool:
+    return largest == 0 or 1e-30 < largest < 1e38
 
 
 def _are_names(features: Features) -> bool:

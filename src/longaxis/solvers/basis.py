@@ -33,10 +33,12 @@ class Operator(NamedTuple):
 
 def multiply(thin: Array, matrix: Array, compiled: bool) -> Array:
     """`thin @ matrix.T`, by the means that serve the data: BLAS is slow with so few vectors."""
-    block = DenseBlock(matrix)
-    source = InMemory(block.compiled() if compiled and matrix.size > 2**15 else block)
+    thin, block = thin.astype(matrix.dtype, copy=False), DenseBlock(matrix)
+    if matrix.size <= (2**15 if compiled else 2**18):
+        return np.asarray(thin @ matrix.T)
+    source = InMemory(block.compiled() if compiled else block)
     out = np.empty((len(thin), len(matrix)), matrix.dtype)
-    return project(source, thin.astype(matrix.dtype, copy=False), out)
+    return project(source, thin, out)
 
 
 class Basis:
@@ -78,7 +80,8 @@ class Basis:
             filled = self.rows[: self.first + self.used + self.width]
             self.rows = np.empty((self.first + capacity + self.width, size), precision)
             self.rows[: len(filled)] = filled
-            self.projected = np.pad(self.projected, (0, capacity - self.capacity))
+            known, self.projected = self.projected, np.zeros((capacity, capacity))
+            self.projected[: self.capacity, : self.capacity] = known
             self.capacity = capacity
 
     def extend(self) -> None:

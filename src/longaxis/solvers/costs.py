@@ -6,6 +6,7 @@ The constants were fitted with `benchmarks/planner.py`. Only their ratios matter
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from longaxis import threads
 from longaxis.blocks.block import Precision
@@ -14,6 +15,19 @@ from longaxis.blocks.dense import DenseBlock
 from longaxis.solvers.goal import Goal
 
 THREADED_LAPACK_SIZE = 700  # Below this, waking BLAS's threads costs more than they save.
+LOOKING_SECONDS = 7e-5  # Python's share of a test for convergence.
+
+
+class Alternative(NamedTuple):
+    """The time of another route: a fixed part, then the quicker of two ways to decompose."""
+
+    fixed: float
+    dense: float = 0.0
+    iterating: float = math.inf
+
+    def seconds(self, slowdown: float = 1) -> float:
+        """A spectrum that slows one iteration by this factor slows any other as much."""
+        return self.fixed + min(self.dense, slowdown * self.iterating)
 
 
 def eigh_seconds(size: int, count: int | None = None) -> float:

@@ -17,7 +17,7 @@ from longaxis.solvers.rest import rest_squares_of
 from longaxis.solvers.sides import Gram, Side
 
 _LAPACK_ROUNDING = 4 * float(np.finfo(DOUBLE).eps)
-_SMALL = 320  # Up to this size NumPy's full decomposition beats the import of SciPy's partial one.
+FULL_EIGH_SIZE = 320  # Up to here, SciPy's partial decomposition would not repay its import.
 _WIDTH = 8
 _PROBES = 8
 
@@ -59,8 +59,11 @@ def lapack_threads(size: int) -> AbstractContextManager[None]:
     return threads.serial_blas() if size > 32 else nullcontext()
 
 
-def decomposition_seconds(size: int, goal: Goal, compiled: bool, device: Device) -> float:
-    return min(_dense_seconds(size, goal, device), _lanczos_seconds(size, goal, compiled, device))
+def decomposition_seconds(
+    size: int, goal: Goal, compiled: bool, device: Device
+) -> tuple[float, float]:
+    """By a dense eigensolver, and by Lanczos on the matrix."""
+    return _dense_seconds(size, goal, device), _lanczos_seconds(size, goal, compiled, device)
 
 
 def _dense_seconds(size: int, goal: Goal, device: Device) -> float:
@@ -69,7 +72,9 @@ def _dense_seconds(size: int, goal: Goal, device: Device) -> float:
 
 
 def _lapack_seconds(size: int, goal: Goal) -> float:
-    return costs.eigh_seconds(size, goal.most if goal.share is None and size > _SMALL else None)
+    return costs.eigh_seconds(
+        size, goal.most if goal.share is None and size > FULL_EIGH_SIZE else None
+    )
 
 
 def _product_seconds(size: int, compiled: bool, device: Device) -> float:
@@ -79,7 +84,7 @@ def _product_seconds(size: int, compiled: bool, device: Device) -> float:
 
 def _lanczos_seconds(size: int, goal: Goal, compiled: bool, device: Device) -> float:
     count = costs.likely_count(size, goal)
-    if size <= _SMALL or not has_room(size, count, _WIDTH):
+    if size <= FULL_EIGH_SIZE or not has_room(size, count, _WIDTH):
         return np.inf
     product = _product_seconds(size, compiled, device)
     return costs.lanczos_seconds(product, size, count, _WIDTH, DOUBLE, _sharper(goal), compiled)
@@ -93,7 +98,7 @@ def _sharper(goal: Goal) -> Goal:
 def _top_pairs(side: Side, goal: Goal, compiled: bool) -> tuple[Array, Array, Array, Array]:
     """Values, vectors, and the absolute errors and residuals that the eigensolver left."""
     gram = side.gram
-    if side.size > _SMALL and (ritz := _by_lanczos(side, goal, compiled)) is not None:
+    if side.size > FULL_EIGH_SIZE and (ritz := _by_lanczos(side, goal, compiled)) is not None:
         return ritz[:4]
     values, vectors = _decompose(gram, goal)
     count = goal.how_many(values, gram.total)
@@ -126,7 +131,7 @@ def _by_lanczos(side: Side, goal: Goal, compiled: bool) -> Ritz | None:
 
     seconds = _product_seconds(size, compiled, device)
     operator = Operator(times, size, gram.total, DOUBLE, _WIDTH, seconds, compiled, side.aspect)
-    ritz = lanczos(operator, _sharper(goal), patience)
+    ritz = lanczos(operator, _sharper(goal), costs.Alternative(patience))
     if ritz is None or len(ritz.values) < goal.how_many(ritz.values, gram.total):
         return None
     return ritz
@@ -139,7 +144,7 @@ def _decompose(gram: Gram, goal: Goal) -> tuple[Array, Array]:
         values, vectors = device.xp.linalg.eigh(gram.resident)
         first = max(0, size - goal.most - 1)
         return device.get(values[first:])[::-1], device.get(vectors[:, first:]).T[::-1]
-    is_partial = size > _SMALL and _lapack_seconds(size, goal) < costs.eigh_seconds(size)
+    is_partial = size > FULL_EIGH_SIZE and _lapack_seconds(size, goal) < costs.eigh_seconds(size)
     # With threads, SciPy's serves throughout: NumPy's would be left spinning during a QR.
     if is_partial or size >= costs.THREADED_LAPACK_SIZE:
         values, vectors = _by_scipy(gram.matrix, goal.most + 1 if is_partial else size)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from longaxis.blocks.block import DOUBLE, Array
+from longaxis.blocks.block import DOUBLE, SINGLE_ROUNDING, Array
 from longaxis.solvers.basis import Operator
+from longaxis.solvers.costs import Alternative
 from longaxis.solvers.goal import Accuracy, Eigenpairs, Goal
 from longaxis.solvers.lanczos import Ritz, lanczos
 from longaxis.solvers.rest import rest_squares
@@ -15,8 +16,8 @@ from longaxis.solvers.sides import Side
 NEGLIGIBLE = (8 * float(np.finfo(DOUBLE).eps)) ** 2
 
 
-def krylov(side: Side, goal: Goal, patience: float, compiled: bool) -> Eigenpairs | None:
-    """None if another route would be quicker.
+def krylov(side: Side, goal: Goal, other: Alternative, compiled: bool) -> Eigenpairs | None:
+    """None if the `other` route would be quicker.
 
     Products round at the level of the largest eigenvalue. Where wanted ones lie beneath that, the
     large ones are locked away and the iteration starts again on what is orthogonal to them.
@@ -36,7 +37,7 @@ def krylov(side: Side, goal: Goal, patience: float, compiled: bool) -> Eigenpair
     operator = Operator(
         times, side.size, columns.total, precision, width, seconds, compiled, side.aspect, lean
     )
-    found = lanczos(operator, goal, patience)
+    found = lanczos(operator, goal, other)
     whole = float(columns.sizes.sum())
     deflated = operator._replace(
         times=lambda thin: side.remeasure(thin)[0], cancelled=0.0, beneath=whole
@@ -47,7 +48,7 @@ def krylov(side: Side, goal: Goal, patience: float, compiled: bool) -> Eigenpair
             return Eigenpairs(found.values, found.vectors, Accuracy(np.inf, np.inf))
         # A locked vector is off by floor / λ, and leaves λ times that squared behind.
         leak += (4 * found.floor) ** 2 / found.values[-1]
-        more = lanczos(deflated, goal, patience, found)
+        more = lanczos(deflated, goal, other, found)
         if more is not None and more.values[0] <= 100 * leak:
             break
         found = None if more is None else _joined(found, more, leak)
@@ -57,7 +58,7 @@ def krylov(side: Side, goal: Goal, patience: float, compiled: bool) -> Eigenpair
     with np.errstate(over="ignore"):
         residuals = found.residuals + found.floor * side.magnification(values, values[0])
         # In float32, the sums within a product drift as well.
-        drift = 2e-6 * (1 + lean / values[-1]) ** 0.5 * (precision != DOUBLE)
+        drift = SINGLE_ROUNDING * (1 + lean / values[-1]) ** 0.5 * (precision != DOUBLE)
         accuracy = Accuracy(
             (found.errors / values).max() + drift, (residuals / values).max() + drift
         )

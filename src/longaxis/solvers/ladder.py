@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longaxis.blocks.block import DOUBLE, SINGLE
+from longaxis.blocks.block import DOUBLE, SINGLE, Adjustment
 from longaxis.errors import InputError
 from longaxis.solvers import costs
 from longaxis.solvers.direct import direct, lapack_threads, measured
@@ -15,6 +15,9 @@ from longaxis.solvers.krylov import krylov
 from longaxis.solvers.plan import Plan
 from longaxis.solvers.problem import OutOfRangeError, Problem
 from longaxis.solvers.sides import Side
+from longaxis.sources.source import spread_rows
+
+_WEAKEST_CORRELATION = 2e-3  # The least eigenvalue of a sample's correlations that bodes well.
 
 
 class Outcome(NamedTuple):
@@ -57,7 +60,8 @@ def climb(problem: Problem, goal: Goal, plan: Plan) -> Outcome:
 
     # QR decomposes the whole matrix, so for a few components iterating may now be the quicker.
     if exact.size >= 500:
-        pairs_found = krylov(exact, goal, costs.qr_seconds(exact.size), plan.compiled)
+        by_qr = costs.Alternative(costs.qr_seconds(exact.size))
+        pairs_found = krylov(exact, goal, by_qr, plan.compiled)
         if pairs_found is not None:
             return Outcome(exact, pairs_found, True, reason)
     return _by_qr(exact, goal, reason)
@@ -71,18 +75,35 @@ def _shortcut(problem: Problem, goal: Goal, plan: Plan) -> Side | None:
     few = goal.share is not None or 2 * goal.most < problem.greatest_rank
     if not plan.compiled and few and problem.is_near_zero(plan.precision, plan.route == "krylov"):
         return plan.side(problem._replace(anchor=None), plan.precision)
-    # With few columns float32 saves little, and the weakest components often need float64.
-    if plan.precision == DOUBLE or (not few and problem.greatest_rank <= 16):
+    if plan.precision == DOUBLE or not (few or _is_well_conditioned(problem)):
         return None
     return plan.side(problem, plan.precision)
 
 
+def _is_well_conditioned(problem: Problem) -> bool:
+    """Whether float32 is likely to do for the weakest components too, judging by some rows."""
+    rows, columns = problem.source.shape
+    if rows < 40 * columns:  # Then the decomposition takes most of the time anyway.
+        return False
+    sample = problem.source.subset(spread_rows(rows, 3 * columns))
+    (gram,) = sample.adjusted(Adjustment(column_anchor=problem.anchor)).add_up(
+        lambda block: (block.device.get(block.gram(SINGLE, False)[1]),),
+        lambda block: block.gram_cost(SINGLE),
+        columns**2,
+    )
+    gram[np.diag_indices(columns)] *= 1 - _WEAKEST_CORRELATION
+    try:
+        return bool(np.isfinite(np.linalg.cholesky(gram)[-1, -1]))
+    except np.linalg.LinAlgError:
+        return False
+
+
 def _attempt(side: Side, goal: Goal, plan: Plan, iterate: bool, reason: str) -> Outcome:
     if iterate:
-        pairs = krylov(side, goal, plan.direct_seconds, plan.compiled)
+        pairs = krylov(side, goal, plan.direct, plan.compiled)
         if pairs is not None:
             return Outcome(side, pairs, True, reason)
-        if plan.direct_seconds == np.inf:
+        if plan.direct.fixed == np.inf:
             raise InputError(
                 "The components asked for do not separate from the next ones within the memory"
                 " and steps allowed. Ask for fewer."

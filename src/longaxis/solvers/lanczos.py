@@ -32,13 +32,13 @@ def has_room(size: int, count: int, width: int) -> bool:
 
 
 def lanczos(
-    operator: Operator, goal: Goal, patience: float, known: Ritz | None = None
+    operator: Operator, goal: Goal, other: costs.Alternative, known: Ritz | None = None
 ) -> Ritz | None:
     """The largest pairs after those `known`, as far down as rounding allows or the goal asks.
 
-    Gives up, returning None, once finishing seems to need more than `patience` seconds.
+    Gives up, returning None, once finishing seems to take longer than the `other` route.
     """
-    while (ritz := _iterate(operator, goal, patience, known)) is not None:
+    while (ritz := _iterate(operator, goal, other, known)) is not None:
         # A block of b vectors finds at most b copies of an eigenvalue, so b copies may hide more.
         values, width = ritz.values, operator.width
         if len(values) < width:
@@ -51,7 +51,9 @@ def lanczos(
     return None
 
 
-def _iterate(operator: Operator, goal: Goal, patience: float, known: Ritz | None) -> Ritz | None:
+def _iterate(
+    operator: Operator, goal: Goal, other: costs.Alternative, known: Ritz | None
+) -> Ritz | None:
     width, total = operator.width, operator.total
     found = np.empty(0) if known is None else known.values
     room = operator.size - len(found)
@@ -60,6 +62,7 @@ def _iterate(operator: Operator, goal: Goal, patience: float, known: Ritz | None
         return None
     basis = Basis(operator, None if known is None else known.vectors)
     taken, steps = 0, 1
+    usual_steps = costs.lanczos_steps(costs.likely_count(operator.size, goal), width, goal)
     while True:
         basis.reserve(count)
         for _ in range(max(1, min(steps, basis.steps_left))):
@@ -85,9 +88,8 @@ def _iterate(operator: Operator, goal: Goal, patience: float, known: Ritz | None
                 )
             remaining = _steps_to_go(values, kept, width, excess)
             # Look again sooner if a look costs little beside a step.
-            steps = int(
-                min(0.8 * remaining, 1 + 6 * costs.eigh_seconds(len(values)) / step_seconds)
-            )
+            look = (costs.eigh_seconds(len(values)) + costs.LOOKING_SECONDS) / step_seconds
+            steps = int(min(0.8 * remaining + look, 1 + 6 * look))
         else:
             if goal.share is not None:
                 count = (
@@ -102,6 +104,7 @@ def _iterate(operator: Operator, goal: Goal, patience: float, known: Ritz | None
             slowly = costs.lanczos_steps_in_noise(count, width, goal, operator.size) - taken
             remaining = max(remaining, slowly)
         # Later forecasts are the gloomier, and by then much of the work is done.
+        patience = other.seconds(max(1, (taken + remaining) / usual_steps))
         too_slow = max(remaining, taken / 2) * step_seconds > patience * (1 + (taken > 3) / 2)
         if too_slow or taken > _MOST_STEPS or not has_room(room, count, width):
             return None

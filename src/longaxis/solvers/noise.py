@@ -14,16 +14,28 @@ from longaxis.blocks.block import Array
 
 _TRACY_WIDOM = 3.3  # Passed by one noise matrix in a thousand.
 _FEWEST_IN_FLOOR = 3
-_CLEAR_STEP = 1.2
+_CLEAR_STEP, _HIGH_STEP = 1.2, 2.5  # From the edge of the noise up to the last component.
+_CLIFF, _LAST_CLIFF = 4, 10  # From one variance up to the one before it.
 
 
 def signal_count(shares: Array, rows: float, columns: int) -> int:
     """What `n_components="auto"` keeps, which is at least one.
 
     Where the variances fall onto a flat floor, it is those above the floor, however many or weak.
-    Real tables seldom have one, and get Gavish and Donoho's threshold.
+    Real tables seldom have one, and get Gavish and Donoho's threshold. That takes the median for
+    noise, which a cliff further on disproves.
     """
-    return max(1, _above_floor(shares, rows, columns) or threshold_count(shares, rows, columns))
+    rank, shape = _rank(shares), (rows, columns)
+    if rank < min(len(shares), int(rows), columns):  # The others hold no noise.
+        rows, columns = (rows, rank) if columns <= rows else (rank, columns)
+    size = min(int(rows), columns)
+    counts = np.arange(min(rank, size))
+    rest = np.cumsum(shares[::-1])[::-1][counts] + max(1 - shares.sum(), 0)
+    edges = _white_edges(rest, rows - counts, columns - counts)
+    if count := _above_floor(shares, edges, size):
+        return count
+    doubt = 1 + 20 / ((rows - counts) * (columns - counts))  # Few cells may be small by chance.
+    return _above_cliff(shares, edges * doubt, size, max(1, threshold_count(shares, *shape)))
 
 
 def count_above_uneven_noise(
@@ -42,6 +54,9 @@ def count_above_uneven_noise(
         noise = np.clip(left / np.maximum(untouched, 1e-9), 0, variances)
         if not noise.any() or rows <= count:
             break
+        lowest = noise[variances > 0].min() * max(1 - (len(noise) / rows) ** 0.5, 0) ** 2
+        if most < len(shares) and shares[most] < lowest:  # Such columns could not give so little.
+            continue
         # Silverstein and Choi (1995): the edge is the least value of this, past the largest.
         z = noise.max() * (1 + np.geomspace(1e-3, 10, 24))
         edge = min(at * (1 + np.sum(noise / (at - noise)) / (rows - count)) for at in z)
@@ -71,19 +86,29 @@ def threshold_count(shares: Array, rows: float, columns: int) -> int:
     return int(np.count_nonzero(shares[:rank] > threshold))
 
 
-def _above_floor(shares: Array, rows: float, columns: int) -> int:
-    """The fewest components that leave white noise, if they stand clear of it. Otherwise 0."""
-    if (rank := _rank(shares)) < min(len(shares), int(rows), columns):  # The others hold no noise.
-        rows, columns = (rows, rank) if columns <= rows else (rank, columns)
-    counts = np.arange(min(rank, min(int(rows), columns) - _FEWEST_IN_FLOOR + 1))
-    rest = np.cumsum(shares[::-1])[::-1][counts] + max(1 - shares.sum(), 0)
-    edges = _white_edges(rest, rows - counts, columns - counts)
-    for count in np.flatnonzero(shares[counts] <= edges)[:1]:
+def _above_floor(shares: Array, edges: Array, size: int) -> int:
+    """The fewest components that leave white noise, if they stand clear of it. Otherwise 0.
+
+    `edges` are how high that noise could reach, for each count.
+    """
+    most = min(len(edges), max(size - _FEWEST_IN_FLOOR + 1, 0))
+    for count in np.flatnonzero(shares[:most] <= edges[:most])[:1]:
         # The end of any slope looks flat, so a short floor needs a higher step down to it.
-        step = _CLEAR_STEP if 4 * count <= min(rows, columns) else 2.5
+        step = _CLEAR_STEP if 4 * count <= size else _HIGH_STEP
         if count and shares[count - 1] > step * edges[count]:
             return int(count)
     return 0
+
+
+def _above_cliff(shares: Array, edges: Array, size: int, least: int) -> int:
+    """Those before the highest cliff (Ahn and Horenstein, 2013), if that is more than `least`.
+
+    A drop in the last eighth shows only that a few columns follow from the others.
+    """
+    counts = np.arange(least, min(len(edges), 7 * size // 8 + 1))
+    heights = shares[counts - 1] / shares[counts] / np.where(counts < size - 1, _CLIFF, _LAST_CLIFF)
+    heights[shares[counts - 1] < _HIGH_STEP * edges[counts]] = 0
+    return int(counts[heights.argmax()]) if heights.max(initial=0) > 1 else least
 
 
 def _white_edges(total: Array | float, n: Array | float, p: Array | float) -> Array:

@@ -10,7 +10,8 @@ from longaxis import machine
 from longaxis.blocks.block import DOUBLE, Block, Precision
 from longaxis.errors import InputError
 from longaxis.solvers import costs
-from longaxis.solvers.direct import decomposition_seconds
+from longaxis.solvers.costs import Alternative
+from longaxis.solvers.direct import FULL_EIGH_SIZE, decomposition_seconds
 from longaxis.solvers.goal import PROMISE, Goal
 from longaxis.solvers.lanczos import has_room
 from longaxis.solvers.sides import Covariance, Dual, Side
@@ -18,7 +19,7 @@ from longaxis.sources.source import Source
 
 Solver = Literal["auto", "covariance", "dual", "krylov", "qr"]
 
-_BRIEF_SECONDS = 0.012  # A direct route gives every digit, which is worth this long.
+_BRIEF_SECONDS = 0.012  # A full decomposition gives every digit, which is worth this long.
 _CAUTION = 1.1  # Only the direct route takes the same time whatever the spectrum.
 _SQUARES_HELD = 5  # Copies of the square matrix that a direct route has alive at once.
 
@@ -31,7 +32,7 @@ class Plan(NamedTuple):
     reason: str
     large: bool = False  # Whether a shortcut could save more time than looking for one takes.
     compiled: bool = False
-    direct_seconds: float = 0.0  # Infinite if the square matrix does not fit in memory.
+    direct: Alternative = Alternative(0)  # Endless if the square matrix does not fit in memory.
 
 
 def is_small(rows: int, columns: int) -> bool:
@@ -62,23 +63,24 @@ def plan(source: Source, goal: Goal, solver: Solver) -> Plan:
                 f" {machine.working_bytes() / 1e9:,.1f} GB can be spared. Ask for fewer components."
             )
         reason = f"{square} does not fit in memory"
-        return chosen._replace(route="krylov", reason=reason, direct_seconds=np.inf)
+        return chosen._replace(route="krylov", reason=reason, direct=Alternative(np.inf))
     if solver != "auto":
         chosen = chosen._replace(reason=f'solver="{solver}" was asked for')
         if solver == "krylov":
-            return chosen._replace(route="krylov", direct_seconds=1e3 * direct + 1)
+            return chosen._replace(route="krylov", direct=Alternative(1e3 * direct.seconds() + 1))
         return chosen._replace(route="qr") if solver == "qr" else chosen
-    if krylov < direct <= _BRIEF_SECONDS and goal.accuracy == PROMISE[DOUBLE]:
+    speedup, is_brief = direct.seconds() / krylov, direct.seconds() <= _BRIEF_SECONDS
+    if speedup > 1 and is_brief and size <= FULL_EIGH_SIZE and goal.accuracy == PROMISE[DOUBLE]:
         return chosen._replace(reason=f"{square} is quick to form")
-    if _CAUTION * krylov < direct:
-        reason = f"iterating should be {direct / krylov:.1f} times as quick as forming {square}"
+    if speedup > _CAUTION:
+        reason = f"iterating should be {speedup:.1f} times as quick as forming {square}"
         return chosen._replace(route="krylov", reason=reason)
     return chosen._replace(reason=f"forming {square} should be at least as quick as iterating")
 
 
 def _estimates(
     source: Source, side: type[Side], goal: Goal, compiled: bool
-) -> tuple[float, float, float]:
+) -> tuple[Alternative, float, float]:
     """Seconds for the direct and Krylov routes, and one core's work in the quicker."""
     precision = source.precision
     size, width = source.shape[side.axis], source.best_width(precision)
@@ -91,7 +93,7 @@ def _estimates(
         return 2 * block.product_cost(width, precision)
 
     decomposing = decomposition_seconds(size, goal, compiled, source.device)
-    direct = source.seconds(forming) + decomposing
+    direct = Alternative(source.seconds(forming), *decomposing)
     krylov = np.inf
     if has_room(size, count, width):
         product = source.seconds(multiplying)
@@ -100,5 +102,5 @@ def _estimates(
         )
     # The spectrum may well make the iteration take twice its usual steps.
     iterating = 2 * costs.lanczos_steps(count, width, goal) * source.work(multiplying)
-    work = source.work(forming) + (decomposing if 8 * count < size else 0)
+    work = source.work(forming) + (min(decomposing) if 8 * count < size else 0)
     return direct, krylov, work if krylov == np.inf else min(work, iterating)
