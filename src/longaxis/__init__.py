@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from longaxis.estimators.incremental import IncrementalPCA
     from longaxis.estimators.pca import PCA
     from longaxis.files.stored.model_file import load
+    from longaxis.files.tables.frame import read
     from longaxis.fitting import fit
     from longaxis.model import Model
     from longaxis.partial import PartialFit
@@ -43,6 +44,7 @@ __all__ = [
     "genes",
     "load",
     "plot",
+    "read",
 ]
 
 # Each name is imported when first used: scikit-learn alone takes a second.
@@ -62,6 +64,7 @@ _HOMES = {
     "fit": "fitting",
     "genes": "uses.genes.expression",
     "load": "files.stored.model_file",
+    "read": "files.tables.frame",
 }
 
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals, pipes
 
 
 def start(*arguments, before="", **options):
-    code = f"import sys\n{before}\nfrom longaxis.cli import main\nmain()"
+    code = f"import sys\n{before}\nfrom longaxis.__main__ import main\nmain()"
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
     return subprocess.Popen([sys.executable, "-c", code, *arguments], **options)
 
@@ -64,6 +64,14 @@ def test_an_interruption_leaves_nothing(tmp_path, number):
     status, _, _ = finish(start("fit", "t.csv", "--scores", "s.csv", before=interrupt))
     assert status == 128 + number
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+def test_an_interruption_of_the_first_imports_is_quiet():
+    interrupt = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "sys.addaudithook(lambda _, about: about[:1] == ('click',) and signal.raise_signal(2))"
+    )
+    assert finish(start("fit", "t.csv", before=interrupt))[0] == 130
 
 
 def test_a_closed_pipe_is_quiet():

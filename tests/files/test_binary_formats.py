@@ -2,8 +2,10 @@
 
 import datetime
 import gzip
+import io
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -71,9 +73,17 @@ def test_a_typo_in_a_worksheet(refusal, workbook):
 
 def test_workbook_limits(refusal, workbook, monkeypatch):
     monkeypatch.setattr("longaxis.files.formats.workbook.MAX_SHEET_CELLS", 10)
-    assert "5 rows by 4 columns, and the limit is 10 cells" in refusal(workbook(data=ROWS))
+    assert "5 rows by 4 columns are over the limit" in refusal(workbook(data=ROWS))
     monkeypatch.setattr("longaxis.files.formats.workbook.MAX_WORKBOOK_BYTES", 100)
     assert "it unpacks to" in refusal(workbook(data=ROWS))
+
+
+def test_a_stray_cell_in_the_far_corner(refusal, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", 1)
+        sheet.write("XFD1048576", 2)
+    assert "Delete stray cells" in refusal(tmp_path / "book.xlsx")
 
 
 def test_a_zip_archive_is_not_a_workbook(refusal, tmp_path):
@@ -122,6 +132,8 @@ def test_a_folder_of_parquet_files(read, refusal, tmp_path):
 
 WRITERS = {
     "npy": np.save,
+    "npz": lambda file, matrix: np.savez(file, X=matrix, y=np.array([{}] * 4)),
+    "sparse npz": lambda file, m: scipy.sparse.save_npz(file, scipy.sparse.csr_matrix(m)),
     "mat": lambda file, matrix: scipy.io.savemat(file, {"X": matrix, "n": 4, "title": "text"}),
     "sparse mat": lambda file, m: scipy.io.savemat(file, {"X": scipy.sparse.csc_array(m)}),
     "mtx": scipy.io.mmwrite,
@@ -141,6 +153,38 @@ def test_matrix_files(read, refusal, tmp_path, kind):
     assert_array_equal(grouped.values, MATRIX[:, :1])
     assert grouped.labels == {"column_2": ["2", "0", "8", "0"]}
     assert "cannot be read as" in refusal(path.read_bytes()[:60])
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("2 2 1\n1 1 1,5\n", "',' among its numbers"),
+        ("2 2 1\n1 1 1.5\0\n", "among its numbers"),
+        ("2 2 2\n1 1 1.5E", "cannot be read as Matrix Market"),
+        ("99999999999 2 1\n1 1 1.5\n", "rows or columns are empty"),
+    ],
+)
+def test_matrix_market_that_scipy_would_misread(refusal, body, message):
+    assert message in refusal(f"%%MatrixMarket matrix coordinate real general\n% a, b\n{body}")
+
+
+@pytest.mark.parametrize(("indices", "pointers"), [([0, 7], [0, 1, 2]), ([0, 1], [0, 9, 0])])
+def test_sparse_indices_out_of_bounds(refusal, tmp_path, indices, pointers):
+    path = tmp_path / "m.npz"
+    np.savez(path, format="csr", shape=(2, 2), data=[1, 2], indices=indices, indptr=pointers)
+    assert "cannot be read as NPZ" in refusal(path)
+
+
+def test_a_matlab_file_that_crashes_scipy(refusal):
+    content = io.BytesIO()
+    scipy.io.savemat(content, {"X": MATRIX})
+    type_and_size = np.array([9, MATRIX.nbytes], np.uint32).tobytes()
+    damaged = content.getvalue().replace(type_and_size, b"\0" + type_and_size[1:])
+    assert "cannot be read as MATLAB" in refusal(damaged)
+
+
+def test_a_model_is_not_taken_for_a_table(refusal):
+    assert "a saved fit" in refusal(Path(__file__).with_name("format_1.npz"))
 
 
 def test_choosing_a_matlab_variable(read, refusal, tmp_path):

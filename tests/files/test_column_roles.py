@@ -25,6 +25,7 @@ def with_first_column(name, cells):
         ("day", ["01.03.2024", "02.03.2024", "03.03.2024"]),
         ("date", [20240301, 20240302, 20240302]),
         ("plot", ["# 1", "# 2", "# 3"]),
+        ("colour", ["#ff0000", "#00ff00", "none"]),
         ("at", ["12:30", "12:45", "13:00"]),
         ("alive", ["TRUE", "FALSE", "TRUE"]),
         ("country", ["NA", "FR", "DE"]),
@@ -76,7 +77,10 @@ def test_options_override_the_guess(read, options, features, labels):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"exclude": ("bach",)}, "no column 'bach' for --exclude. Did you mean 'batch'?"),
+        (
+            {"exclude": ("bach",)},
+            "'bach' for longaxis.read(path, exclude=...). Did you mean 'batch'?",
+        ),
         ({"columns": ("note",)}, "line 2, column 'note': 'x' is not a number"),
         ({"exclude": ("batch:c",)}, "no column is left to analyse"),
         ({"expected": ("a", "z")}, "lacks 1 column that the model needs: 'z'"),
@@ -183,6 +187,32 @@ def test_a_category_does_not_add_up_by_chance(read, category):
 
 def test_totals_can_be_kept(read):
     assert len(read(SAMPLES + "Total,,16,120\n", keep_totals=True).values) == 5
+
+
+MARKS = np.random.default_rng(0).integers(40, 100, (12, 3))
+
+
+def with_marks(header, *others):
+    rows = np.column_stack([np.arange(12) % 3 + 17, MARKS, *others])
+    return f"age,a,b,c,{header}\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("header", ["Total,Average", "总分,平均分", "total_score,row mean"])
+def test_columns_of_totals_are_left_out(read, header):
+    text = with_marks(header, MARKS.sum(axis=1), MARKS.mean(axis=1).round(1))
+    table = read(text)
+    assert_array_equal(table.values[:, 1:], MARKS)
+    assert "each row's sum of 'a' to 'c'" in table.notes
+    assert "each row's mean of 'a' to 'c'" in table.notes
+    assert len(read(text, keep_totals=True).features) == 6
+    assert len(read(text, exclude=("a:c",)).features) == 3
+
+
+def test_a_total_needs_both_its_name_and_its_sum(read):
+    unnamed = read(with_marks("d", MARKS.sum(axis=1)))
+    assert (unnamed.features[-1], "count twice" in unnamed.notes) == ("d", True)
+    unrelated = read(with_marks("total", MARKS.sum(axis=1)[::-1]))
+    assert (unrelated.features[-1], unrelated.notes) == ("total", "")
 
 
 GENES = "gene,about,s1,s2,s3\nTP53,tumour,1.5,2,3\nMYC,growth,4,6,5\nMAX,partner,9,7,8.5\n"

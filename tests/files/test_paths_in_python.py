@@ -43,6 +43,29 @@ def test_a_gap_is_an_error_by_default(path):
     assert longaxis.fit(path, features=["c", "a"]).features == ("c", "a")
 
 
+def test_remedies_are_in_the_terms_of_python(tmp_path):
+    path = tmp_path / "t.tsv"
+    path.write_text("Title\nid\ta --skip\tb\n1\t1,250\t2,500\n2\t3,125\tND\n")
+    with pytest.raises(longaxis.InputError, match=r'mark: longaxis.read\(path, decimal=","\)'):
+        longaxis.fit(path)
+    with pytest.warns(UserWarning, match="Skipped 1 line above"):
+        frame = longaxis.read(path, decimal=",", na="ND")
+    assert frame.columns == ["id", "a --skip", "b"]
+    assert frame["id"].to_list() == ["1", "2"]
+    assert_allclose(frame.drop("id"), [[1.25, 2.5], [3.125, np.nan]])
+    with pytest.raises(longaxis.InputError, match=r"'a --skp' for features=.*'a --skip'"):
+        longaxis.read(path, features="a --skp")
+    with pytest.raises(longaxis.InputError, match="cannot be a separator"):
+        longaxis.read(path, separator="; ")
+
+
+def test_what_is_read_fits_as_its_file_does(path):
+    numbers = longaxis.read(path).drop("id")
+    ours, theirs = (longaxis.fit(data, missing="drop") for data in (numbers, path))
+    assert ours.features == theirs.features
+    assert_allclose(ours.components, theirs.components, atol=1e-12)
+
+
 def test_weights_follow_the_rows_of_the_file(path):
     weights = np.arange(400) % 3
     repeated = np.repeat(DATA, np.where(np.arange(400) == 300, 0, weights), axis=0)

@@ -64,6 +64,7 @@ SAME = {
     "aligned": re.sub(r"([^,\n]+),?", lambda cell: f"{cell[1]:>10}", WITH_NA),
     "full-width commas": CLEAN.replace(",", "，"),
     "commented-out row": inserted("# 009,Lyon,1,2,3\n"),
+    "commented-out row without a space": inserted("#009,Lyon,1,2,3\n"),
     "space after comma": CLEAN.replace(",", ", "),
     "all quoted": re.sub(r"([^,\n]+)", r'"\1"', CLEAN),
     "decimal comma": EUROPEAN,
@@ -118,8 +119,10 @@ def test_every_form_gives_the_clean_table(read, form):
         ("units", "below the header (units or more headings): line 2."),
         ("repeated header", "repeating the header: line 4."),
         ("footnote", "of comment: line 8."),
-        ("total", "--keep-totals): line 7."),
+        ("total", "keep_totals=True)): line 7."),
         ("no header", "Found no header"),
+        ("cp1252", "Read the text as cp1252"),
+        ("commented-out row without a space", "1 row commented out with #"),
     ],
 )
 def test_what_is_skipped_is_noted(read, form, note):
@@ -215,6 +218,15 @@ class TestFarDownALargeFile:
     )
     def test_the_first_fault(self, refusal, line, message):
         assert message in refusal(f"{self.TOP}{line}\nlast;1;2\n")
+
+    def test_a_change_of_encoding(self, refusal):
+        content = f"é{self.TOP}".encode() + "长江;1;2\n".encode("gbk")
+        assert "line 3002: the text is not in the encoding utf_8" in refusal(content)
+
+    def test_a_commented_out_row(self, read):
+        text = f"{self.TOP}#z;1;2\n#N/A;3;4\n{self.TOP[9:]}"
+        assert read(text).labels["name"][2999:3002] == ["r2999", "#N/A", "r0"]
+        assert read(text, keep_totals=True).labels["name"][3000] == "#z"
 
     def test_the_first_value_of_a_column(self, read):
         top = self.TOP.replace("\n", ";;;\n").replace("b;;;", "b;late;remark;never")

@@ -39,9 +39,9 @@ def fit(
 ) -> None:
     """Find the principal components of a table.
 
-    FILE is CSV, TSV or aligned text, a workbook, Parquet, NPY, MATLAB or Matrix Market. It may be
-    compressed, a folder of Parquet files, or - for standard input. Columns of numbers are analysed;
-    text, dates and ids label the rows.
+    FILE is CSV, TSV or aligned text, a workbook, Parquet, NPY, NPZ, MATLAB or Matrix Market. It
+    may be compressed, a folder of Parquet files, or - for standard input. Columns of numbers are
+    analysed; text, dates and ids label the rows.
 
     Tables are written as .csv, .tsv, .parquet or .xlsx.
     """

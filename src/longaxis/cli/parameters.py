@@ -36,10 +36,7 @@ class TableCommand(click.Command):
 
 
 def _separator(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    value = _SEPARATOR_NAMES.get(value or "", value)
-    if value is not None and (len(value) != 1 or not value.isascii() or value in '"\r\n^\\[]'):
-        raise click.BadParameter("give one character, such as ';', or tab or space.")
-    return value
+    return _SEPARATOR_NAMES.get(value or "", value)
 
 
 def _components(ctx: click.Context, param: click.Parameter, value: str | None) -> object:
@@ -100,7 +97,7 @@ def table_options(command: Command) -> Command:
                 "--variable",
                 "sheet",
                 metavar="NAME",
-                help="The worksheet, or the MATLAB variable.",
+                help="The worksheet, or the MATLAB or NPZ variable.",
             ),
             option("--header/--no-header", default=None, help="Whether a row names the columns."),
             option(
@@ -114,7 +111,9 @@ def table_options(command: Command) -> Command:
             option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
             option("--encoding", metavar="NAME", help="Such as gbk, big5 or cp1251."),
             option("--na", metavar="TEXT", multiple=True, help="Also means missing, such as -999."),
-            option("--keep-totals", is_flag=True, help="Rows that look like totals are samples."),
+            option(
+                "--keep-totals", is_flag=True, help="Keep what looks like totals or # comments."
+            ),
         ],
     )
 

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -14,6 +15,7 @@ import click
 from longaxis import machine
 from longaxis.cli.terminal import tell
 from longaxis.errors import InputError
+from longaxis.files.wording import on_command_line
 
 BAD_INPUT = 2
 # What a shell reports for a process ended by SIGINT and by SIGPIPE.
@@ -22,6 +24,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141
 
 class Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        ctx.call_on_close(partial(on_command_line.reset, on_command_line.set(True)))
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:

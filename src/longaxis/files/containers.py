@@ -3,6 +3,7 @@
 import bz2
 import io
 import lzma
+import re
 import shutil
 import sys
 import tempfile
@@ -28,13 +29,12 @@ _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
 _DAMAGE: Any = (EOFError, zlib_ng.error, gzip_ng.BadGzipFile, lzma.LZMAError)
 # Names lie (a workbook saved as .csv), so the first bytes decide.
 _FORMATS = {
-    b"PK\x03\x04": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
-    b"PAR1\x15": "parquet",
-    b"\x93NUMPY": "npy",
-    b"MATLAB 5.0": "mat",
-    b"MATLAB 7.3": "mat",
-    b"%%MatrixMarket": "mtx",
+    "npz": rb"(?s)PK\x03\x04.{26}[^\x00-\x1f]+\.npy",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1\x15",
+    "npy": rb"\x93NUMPY",
+    "mat": rb"MATLAB [57]\.[03]",
+    "mtx": rb"%%MatrixMarket",
 }
 
 
@@ -67,8 +67,8 @@ class Container:
         if self.path.is_dir():
             return "parquet"
         with self.open() as (stream, _):
-            start = stream.read(16)
-        return next((name for magic, name in _FORMATS.items() if start.startswith(magic)), "text")
+            start = stream.read(256)
+        return next((name for name, magic in _FORMATS.items() if re.match(magic, start)), "text")
 
     def unpacked(self, cleanup: ExitStack) -> Path:
         """A path to the decompressed bytes, for the readers that jump about in a file."""
@@ -102,9 +102,9 @@ def damage_reported(origin: Origin, kind: str) -> Iterator[None]:
     """Report a library's failure to parse a file. They raise all manner of types for one."""
     try:
         yield
-    except (InputError, MemoryError):
+    except (InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
-    except Exception as error:
+    except BaseException as error:  # A panic in Rust is not an Exception.
         reason = getattr(error, "strerror", None) or str(error)  # Without an error's number.
         cause = reason.partition("\n")[0][:200] or type(error).__name__
         problem = f"cannot be read as {kind} ({cause}). Save or export it again."

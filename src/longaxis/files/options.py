@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from longaxis.errors import InputError
+
 MAX_COLUMNS = 2_000_000
 MAX_LINE_BYTES = 64 << 20
 MAX_WORKBOOK_BYTES = 2 << 30
 MAX_SHEET_CELLS = 50_000_000
+MAX_EMPTY_LINES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,7 @@ class TableOptions:
 
     transpose: bool = False
     sheet: str | None = None
-    """A worksheet, or a variable of a MATLAB file."""
+    """A worksheet, or a variable of a MATLAB or NPZ file."""
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -31,3 +34,12 @@ class TableOptions:
     """The features of a fitted model, which the table must supply, in the model's order."""
     keep_others: bool = False
     """Whether numeric columns that are not analysed become labels, rather than being left out."""
+
+    def __post_init__(self) -> None:
+        mark = self.separator
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n^\\[]'):
+            raise InputError(f"{mark!r} cannot be a separator. Give one character, such as ';'.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"{self.decimal!r} cannot be a decimal mark. Give '.' or ','.")
+        if not isinstance(self.skip, int) or self.skip < 0:
+            raise InputError(f"{self.skip!r} lines cannot be skipped. Give a count from 0.")

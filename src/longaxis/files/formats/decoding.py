@@ -13,15 +13,19 @@ FIRST_CHUNK_BYTES = 1 << 20
 CHUNK_BYTES = 8 << 20
 # Shorter cells swell more as they are parsed, so they come in smaller chunks.
 _BYTES_FOR_FULL_CHUNKS = 4
+# Given a free choice, the detector is wrong about half of all short files.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "utf_16_le", "utf_16_be"]
+_TELLING_LINES = re.compile(rb"[\x80-\xff].*(\n[\0-\x7f]*[\x80-\xff].*){0,4}")
 
 
 class Lines:
     """A text file. Its encoding stays open for as long as it is plain ASCII."""
 
-    def __init__(self, container: Container, encoding: str | None) -> None:
+    def __init__(self, container: Container, encoding: str | None, notes: list[str]) -> None:
         self.container = container
         self.origin = container.origin
         self.encoding = encoding
+        self.notes = notes
         self.bytes_a_cell = float(_BYTES_FOR_FULL_CHUNKS)
 
     def chunks(self) -> Generator[tuple[bytes, float]]:
@@ -54,24 +58,27 @@ class Lines:
                 # A piece may end inside a character.
                 piece += stream.readline(FIRST_CHUNK_BYTES)
                 self.encoding = self._detect(piece)
+                if not self.encoding.startswith("utf"):
+                    self.notes.append(f"Read the text as {self.encoding} (else use --encoding).")
             decoder = decoder or self._decoder(self.encoding)
             yield self._decode(decoder, piece, stream)
         if decoder:
             yield self._decode(decoder, b"", stream)
 
     def _detect(self, piece: bytes) -> str:
-        sample, candidates = _evidence(piece)
-        if len(candidates) == 1:
-            return candidates[0]
         from charset_normalizer import from_bytes
 
-        best = from_bytes(sample, cp_isolation=candidates, threshold=0.5).best()
-        if best is None:
+        start, end = found.span() if (found := _TELLING_LINES.search(piece)) else (0, 4096)
+        sample = piece[max(start - 64, 0) & ~1 : end + end % 2]  # UTF-16 comes in pairs of bytes.
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
+        if not matches:
             raise self.origin.error(
                 "this is not a table in a known format, or its text is in an unusual encoding. "
                 "Save it as UTF-8 CSV, or name the encoding with --encoding."
             )
-        return best.encoding
+        # Its own ranking goes by the letters of languages, of which a table has too few.
+        ranked = sorted(matches, key=lambda match: _ENCODINGS.index(match.encoding))
+        return min(ranked, key=lambda match: (match.encoding != "utf_8", match.chaos)).encoding
 
     def _decoder(self, encoding: str) -> codecs.IncrementalDecoder:
         try:
@@ -102,22 +109,6 @@ def _to_a_line_end(stream: BinaryIO, size: int) -> int:
     size += len(stream.readline(size))
     stream.seek(start)
     return size
-
-
-def _evidence(piece: bytes) -> tuple[bytes, list[str]]:
-    """The bytes that bear on the encoding, and the encodings in question.
-
-    Given a free choice, or a few accents in a sea of digits, the detector is often wrong.
-    """
-    if piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return b"", ["utf_16"]
-    if b"\0" in piece[:4]:
-        return piece[: min(len(piece), 4096) & ~1], ["utf_16_le", "utf_16_be"]
-    lines = [line for line in piece.splitlines() if not line.isascii()][:200]
-    if 2 * sum(line.decode(errors="ignore").encode() == line for line in lines) >= len(lines):
-        return b"", ["utf_8"]
-    sample = b"\n".join(lines)
-    return sample, ["cp1252", "gb18030"] if re.search(rb"[\x80-\xff]{2}", sample) else ["cp1252"]
 
 
 def _line_at(stream: BinaryIO, offset: int) -> int:

@@ -31,13 +31,14 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 class DelimitedText:
     def __init__(self, container: Container, options: TableOptions) -> None:
         self.origin = container.origin
-        self.lines = Lines(container, options.encoding)
+        self.style = NumberStyle(self.origin, options.decimal, options.na)
+        self.lines = Lines(container, options.encoding, self.style.notes)
         self.options = options
         self.start = self._first_lines()
         self.dialect = find_dialect(self.start, options.separator)
         if cells := self.start.count(self.dialect.separator.encode()):
             self.lines.bytes_a_cell = len(self.start) / cells
-        self.style = NumberStyle(self.origin, options.decimal, options.na, self.dialect.separator)
+        self.style.separator = self.dialect.separator
 
     def describe(self) -> str:
         separator = " " if self.dialect.wide_gaps else self.dialect.separator
@@ -63,6 +64,7 @@ class DelimitedText:
                     break
         return b"".join(lines)
 
+    @property
     def layout(self) -> Layout:
         cells, unfinished, line = self.dialect.split(self.start, self.options.skip + 1, self.origin)
         if unfinished and len(cells) < 3:

@@ -60,6 +60,7 @@ class Parquet:
     def describe(self) -> str:
         return "folder of Parquet files" if self.is_folder else "Parquet"
 
+    @property
     def layout(self) -> Layout:
         width = len(self.schema)
         with damage_reported(self.origin, "Parquet"):

@@ -19,8 +19,7 @@ _WIDEST = 3000
 def read_plain(chunk: bytes, dialect: Dialect, reader: RowReader) -> Block | None:
     """The chunk's samples, with its lines counted from 0, or None if there is any doubt."""
     roles, names, mark = reader.roles, reader.layout.names, reader.style.mark
-    has_comment = reader.hash_is_a_comment and b"#" in chunk and b"# " in chunk
-    if len(names) > _WIDEST or has_comment or dialect.wide_gaps or not dialect.separator.isascii():
+    if len(names) > _WIDEST or dialect.wide_gaps or not dialect.separator.isascii():
         return None
     features = [names[at] for at in roles.features]
     # Until the decimal mark is known, only whole numbers are safe.
@@ -60,6 +59,7 @@ def read_plain(chunk: bytes, dialect: Dialect, reader: RowReader) -> Block | Non
         or (has_gaps and features and np.isnan(values).all(axis=1).any())
         or (dialect.separator == " " and (b"\t" in chunk or (has_gaps and _has_empty_field(chunk))))
         or any(matching(frame[names[at]], r"\S").any() for at in roles.margins)
+        or (b"#" in chunk and reader.commented_out(frame[:, 0].cast(pl.String)).any())
         or reader.like_header(values).any()
     )
     if is_doubtful:

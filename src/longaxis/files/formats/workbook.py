@@ -2,13 +2,19 @@
 
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from longaxis.errors import InputError
 from longaxis.files.containers import damage_reported
@@ -22,6 +28,7 @@ from longaxis.files.options import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, TableOpt
 from longaxis.files.wording import Origin, quoted, some_names
 
 _CELLS_IN_A_BLOCK = 1 << 21
+_TOO_LARGE = f"over the limit of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
 
 
 class Worksheet:
@@ -35,10 +42,7 @@ class Worksheet:
     def _cells_of(self, sheet: CalamineSheet) -> Cells:
         height, width = (end + 1 for end in sheet.end or (-1, -1))
         if height * width > MAX_SHEET_CELLS:
-            raise self.origin.error(
-                f"it spans {height:,} rows by {width:,} columns, and the limit is "
-                f"{MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
-            )
+            raise self.origin.error(f"{height:,} rows by {width:,} columns are {_TOO_LARGE}")
         flat = [cell for row in sheet.to_python(skip_empty_area=False) for cell in row]
         numbers = np.array([cell if type(cell) in (float, int) else np.nan for cell in flat], float)
         others = np.flatnonzero(np.isnan(numbers))
@@ -60,11 +64,8 @@ class Worksheet:
     def describe(self) -> str:
         return "workbook"
 
-    def layout(self) -> Layout:
-        return self._layout
-
     @cached_property
-    def _layout(self) -> Layout:
+    def layout(self) -> Layout:
         return find_layout(self.cells[self.options.skip :].head(), self.options, self.origin)
 
     def blocks(self, reader: RowReader) -> Iterator[Block]:
@@ -75,55 +76,48 @@ class Worksheet:
 
 def open_worksheet(path: Path, origin: Origin, options: TableOptions) -> Worksheet:
     """The sheet that the options name, or else the first that holds a table of numbers."""
-    with _workbook(path, origin) as book:
-        names = _candidates(book, origin, options.sheet)
-        found: list[Worksheet] = []
-        failures: list[tuple[int, InputError]] = []
-        for name in names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            try:
-                worksheet = Worksheet(sheet, origin, options)
-                worksheet.layout()
-                found.append(worksheet)
-            except InputError as error:
-                if _holds_a_table(sheet):
-                    raise
-                failures.append((sheet.height * sheet.width, error))
-            if found and _holds_a_table(sheet):
-                break
+    found: list[tuple[int, Worksheet]] = []
+    failures: list[tuple[int, InputError]] = []
+    for sheet, others in _sheets(path, origin, options.sheet):
+        is_a_table = _holds_a_table(sheet)
+        try:
+            worksheet = Worksheet(sheet, origin, options)
+            worksheet.note_chosen_over(others)
+            found.append((int(worksheet.layout.body.is_number.sum()), worksheet))
+        except InputError as error:
+            if is_a_table:
+                raise
+            failures.append((sheet.height * sheet.width, error))
+        if is_a_table:
+            break
     if not found:
-        raise max(failures, key=lambda failure: failure[0])[1]
-    chosen = max(found, key=lambda worksheet: worksheet.layout().body.is_number.sum())
-    chosen.note_chosen_over([name for name in names if name != chosen.name])
-    return chosen
+        raise max(failures, key=itemgetter(0))[1]
+    return max(found, key=itemgetter(0))[1]
 
 
 def worksheets(
     path: Path, origin: Origin, options: TableOptions
 ) -> Iterator[tuple[Worksheet, list[str]]]:
     """Each sheet that the options allow, of numbers or not, and the names of the others."""
-    with _workbook(path, origin) as book:
-        names = _candidates(book, origin, options.sheet)
-        for name in names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            yield Worksheet(sheet, origin, options), [other for other in names if other != name]
+    for sheet, others in _sheets(path, origin, options.sheet):
+        yield Worksheet(sheet, origin, options), others
 
 
-def first_filled_worksheet(path: Path, origin: Origin, options: TableOptions) -> Worksheet:
-    """The first sheet with several rows and columns, of numbers or not."""
-    with _workbook(path, origin) as book:
-        for name in _candidates(book, origin, options.sheet):
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            if sheet.height > 2 and sheet.width > 1:
-                return Worksheet(sheet, origin, options)
-    raise origin.error("no sheet has a header and rows under it. Export the table again.")
-
-
-@contextmanager
-def _workbook(path: Path, origin: Origin) -> Iterator[CalamineWorkbook]:
+def _sheets(
+    path: Path, origin: Origin, wanted: str | None
+) -> Iterator[tuple[CalamineSheet, list[str]]]:
     with damage_reported(origin, "a workbook"), path.open("rb") as file:
         _check_unpacked_size(path, origin)
-        yield CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(file)
+        names = _candidates(book, origin, wanted)
+        for name in names:
+            try:
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            except CalamineError as error:
+                if "Cell limit" not in str(error):
+                    raise
+                raise origin.error(f"sheet {quoted(name)} is {_TOO_LARGE}") from None
+            yield sheet, [other for other in names if other != name]
 
 
 def _holds_a_table(sheet: CalamineSheet) -> bool:
@@ -135,6 +129,8 @@ def _holds_a_table(sheet: CalamineSheet) -> bool:
 def _candidates(book: CalamineWorkbook, origin: Origin, wanted: str | None) -> list[str]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
+    if not names:
+        raise origin.error("it has no worksheet. Save the table in one.")
     if wanted is None:
         return [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
     if wanted in names:

@@ -19,7 +19,7 @@ _UNIT = r"(?i)^([(\[（{].*|.*[/%°].*|-|[kcmnµμu]?[mgls]|h|min|units?|years?|
 def find_layout(head: Cells, options: TableOptions, origin: Origin) -> Layout:
     if not matching(head.take(np.arange(min(head.counts.max(initial=1), 100))), r"\S").any():
         if options.skip:
-            raise origin.error(f"nothing is left after --skip {options.skip}. Skip fewer.")
+            raise origin.error(f"nothing is left after the first {options.skip}. Lower --skip.")
         raise origin.error("the file is empty. Export the table again.")
     width = _usual_width(head, origin)
     sample = Sample.of(head, width, options.na)

@@ -84,7 +84,7 @@ def choose_roles(
     weights = [at for at, option in told.items() if option == "--weights"]
     features += weights
     taken = {*features, *excluded}
-    unwanted = dict.fromkeys(guess.features, "not in the model" if by_name else "not in --columns")
+    unwanted = dict.fromkeys(guess.features, "not in the model" if by_name else "not chosen")
     offered = (unwanted if options.keep_others else {}) | guess.labels | told
     labels = {at: why for at, why in sorted(offered.items()) if at not in taken}
     taken |= labels.keys()

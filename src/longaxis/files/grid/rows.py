@@ -19,6 +19,9 @@ from longaxis.files.wording import Origin, quoted
 from longaxis.text import counted
 
 _COMMENT = "of comment"
+_COMMENTED_OUT = "commented out with # (else use --keep-totals)"
+# A spreadsheet's errors, such as #N/A and #NAME?, can be a sample's label.
+_HASH = r"^#($|[^A-Z¡]|[A-Z]+($|[^A-Z/?!]))"
 _LIKE_DATA = r"^(?!\d+\.? +[^\W\d]{2})[-+.\d]|[;\t|].*\d"
 _RULE = r"[-=_+|:─ ]{3,}"
 
@@ -29,6 +32,7 @@ class Grid(Protocol):
     origin: Origin
     style: NumberStyle
 
+    @property
     def layout(self) -> Layout:
         """Where the data starts, what the columns are called, and the first rows."""
 
@@ -54,9 +58,9 @@ class RowReader:
             ~(layout.body.is_number | layout.body.is_text)[:, roles.features],
         )
         """How the file last wrote a missing value, if not as nothing."""
-        hashes = matching(layout.body.cells.take([0]), "^# ")
-        self.hash_is_a_comment = 2 * hashes.sum() <= len(hashes)
-        """False where the samples' own names are like `# 12`."""
+        hashes = matching(layout.body.cells.take([0]), _HASH)
+        self.hash_is_a_comment = bool(2 * hashes.sum() <= len(hashes))
+        """False where the samples' own names are like `#12`."""
         self.text_rows: list[list[str]] | None = None
         """Collects the rows of text, if set. They are the labels of a transposed table."""
 
@@ -72,10 +76,10 @@ class RowReader:
         self.gap_spelling = _first_spelling(text, is_gap & ~is_text) or self.gap_spelling
 
         in_step = self._in_step(cells)
-        keep = np.ones(len(cells), bool)
         doubtful = ~in_step | is_text.any(axis=1) | is_gap.all(axis=1) | self.like_header(values)
-        doubtful |= self.hash_is_a_comment & matching(cells.take([0]), "^# ")
-        for row in np.flatnonzero(doubtful).tolist():
+        keep = ~(in_step & self.commented_out(cells.take([0])))
+        self.skipped.add(_COMMENTED_OUT, cells.lines[~keep])
+        for row in np.flatnonzero(doubtful & keep).tolist():
             fields = [cell.strip() for cell in cells.row(row)]
             typos = [features[at] for at in np.flatnonzero(is_text[row])]
             kind = self._other_kind(fields, typos, bool(in_step[row]))
@@ -102,6 +106,9 @@ class RowReader:
         is_right_length = (fewest <= cells.counts) & (cells.counts <= self.width)
         return np.asarray(is_right_length & ~stray.any(axis=1))
 
+    def commented_out(self, first_cells: pl.Series) -> Mask:
+        return matching(first_cells, _HASH) & self.hash_is_a_comment
+
     def like_header(self, values: Floats) -> Mask:
         """The rows that may repeat a header of numbers. Any other header shows up as text."""
         if not values.size or np.isnan(self._header_values).any():
@@ -121,7 +128,7 @@ class RowReader:
         if filled == [name.strip() for name in self.layout.header if name.strip()]:
             return "repeating the header"
         if in_step and not typos:
-            return _COMMENT if self.hash_is_a_comment and fields[0].startswith("# ") else None
+            return None
         if names_a_statistic(filled[0]) and (not in_step or fields[typos[0]] == filled[0]):
             return TOTALS
         # A lone word with a digit in it, away from the left edge, is a mistyped number.

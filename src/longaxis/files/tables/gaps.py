@@ -66,7 +66,7 @@ class Gaps:
             row, column = np.unravel_index(refused.argmax(), refused.shape)
             problem = (
                 "a value is missing. Fill it in, estimate it with --missing impute, or leave such "
-                'rows out with --missing drop (in Python, missing="impute" or "drop").'
+                "rows out with --missing drop."
                 if np.isnan(block.values[row, column])
                 else "the value is infinite. Correct it, or make it NA."
             )

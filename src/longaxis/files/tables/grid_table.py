@@ -10,6 +10,7 @@ from longaxis.files.grid.block import Block, Tally
 from longaxis.files.grid.layout import Layout
 from longaxis.files.grid.numbers import read_with_either_mark
 from longaxis.files.grid.roles import Roles, choose_roles, guess_roles
+from longaxis.files.grid.row_totals import without_row_totals
 from longaxis.files.grid.rows import Grid, RowReader
 from longaxis.files.grid.totals import without_totals
 from longaxis.files.options import TableOptions
@@ -20,8 +21,11 @@ class GridTable(Table):
     def __init__(self, grid: Grid, options: TableOptions) -> None:
         self.grid = grid
         self.options = options
-        self.layout = grid.layout()
+        self.layout = grid.layout
         self.roles = self._choose_roles(_looked_ahead(guess_roles(self.layout), self.layout, grid))
+        if not (options.keep_totals or options.columns or options.expected or options.transpose):
+            self.roles, notes = without_row_totals(self.roles, self.layout)
+            self.layout.notes.extend(notes)
         # With the decimal mark known, the first chunks can take the quick way too.
         grid.style.settle(self.layout.body.cells.take(self.roles.features), insist=False)
         self.text_rows: list[list[str]] | None = None
@@ -40,6 +44,7 @@ class GridTable(Table):
     def _read(self, skipped: Tally) -> Iterator[Block]:
         reader = RowReader(self.layout, self.roles, self.grid, skipped)
         reader.text_rows = self.text_rows
+        reader.hash_is_a_comment &= not self.options.keep_totals
         blocks = map(self._with_codes_as_gaps, self.grid.blocks(reader))
         return blocks if self.options.keep_totals else without_totals(blocks, skipped)
 

@@ -29,11 +29,13 @@ def read_labels(path: Path) -> tuple[pl.DataFrame, Origin]:
             with damage_reported(origin, "Parquet"):
                 return Parquet(container.unpacked(cleanup), origin, options).frame.collect(), origin
         if kind == "workbook":
-            from longaxis.files.formats.workbook import first_filled_worksheet
+            from longaxis.files.formats.workbook import worksheets
 
             options = TableOptions(decimal=".")  # No other column's text has a say in a number.
-            sheet = first_filled_worksheet(container.unpacked(cleanup), origin, options)
-            return _under_header(sheet.cells, sheet.origin), sheet.origin
+            for sheet, _ in worksheets(container.unpacked(cleanup), origin, options):
+                if (_filled(sheet.cells).sum(axis=1) > 1).sum() > 2:
+                    return _under_header(sheet.cells, sheet.origin), sheet.origin
+            raise origin.error("no sheet has a header and rows under it. Export the table again.")
         return _under_header(DelimitedText(container, options).cells(), origin), origin
 
 

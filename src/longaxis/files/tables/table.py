@@ -12,7 +12,7 @@ from longaxis.files.grid.block import Block, Tally
 from longaxis.files.grid.cells import Mask
 from longaxis.files.grid.roles import Roles
 from longaxis.files.tables.gaps import Gaps
-from longaxis.files.wording import Origin
+from longaxis.files.wording import Origin, for_the_caller
 from longaxis.text import abridged
 
 # Up to this size a table is fitted in memory, where the solvers may read it more than once.
@@ -52,7 +52,8 @@ class Table(ABC):
 
     def notes(self) -> list[str]:
         """Every guess made and every row set aside, up to the latest pass."""
-        return self._remarks() + self._skipped.notes("Skipped", self.origin) + self._gaps.notes()
+        notes = self._remarks() + self._skipped.notes("Skipped", self.origin) + self._gaps.notes()
+        return list(map(for_the_caller, notes))
 
     def columns(self) -> list[str]:
         """Which columns are analysed, which are labels and which are left out, a line each."""
