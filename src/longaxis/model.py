@@ -281,8 +281,7 @@ class Model:
         """The symmetric matrix with `kept` along the components and `rest` elsewhere."""
         units = 1.0 if self.scale is None else self.scale**unit_power
         axes = self.components if self.scale is None else self.components * units
-        stretched = (axes.T * (kept - rest)).astype(dtype, copy=False)
-        matrix: Array = stretched @ axes.astype(dtype, copy=False)
+        matrix: Array = (axes.T * (kept - rest)).astype(dtype, copy=False) @ axes.astype(dtype)
         matrix.ravel()[:: self.n_features + 1] += rest * units**2
         return matrix
 

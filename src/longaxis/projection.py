@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from longaxis.blocks.block import DOUBLE, SINGLE, Adjustment, Array, Block, Precision, precision_of
+from longaxis.blocks.dense import subtract_row
+from longaxis.blocks.device import HOST
 from longaxis.solvers.moments import Centre
 from longaxis.sources.source import Source, compiled_if_large, spread_rows
 
@@ -42,11 +44,14 @@ class Projection:
         weights = self._weights_in(precision)
         scores = device.empty((source.shape[0], len(weights)), precision)
         anchor = self._anchor(source, precision)
-        shift = device.put(self._shift(anchor)[:, None].astype(precision))
+        shift = device.put(self._shift(anchor).astype(precision))
 
         def score(block: Block, share: Any) -> None:
             block.project(weights, share)
-            share -= shift
+            if device is HOST:
+                subtract_row(share.T, shift, share.T)
+            else:
+                share -= shift[:, None]
 
         def cost(block: Block) -> float:
             return block.product_cost(len(weights), precision)
@@ -109,14 +114,15 @@ class Projection:
         device, precision, columns = scores.device, scores.precision, len(self.centre.mean)
         axes = self.components if stretch is None else self.components * stretch[:, None]
         axes = axes if self.scale is None else axes * self.scale
-        axes, mean = (device.put(a.astype(precision, copy=False)) for a in (axes, self.centre.mean))
+        # With a score of 1 for the mean, the product writes each point once.
+        axes = device.put(np.concatenate([axes, self.centre.mean[None]], dtype=precision))
         points = device.empty((scores.shape[0], columns), precision)
 
         def place(block: Block, share: Any) -> None:
-            for some, slab in block.slabs(precision, max(_SLAB_CELLS // columns, 64)):
-                centred = slab @ axes
-                centred += mean
-                share.T[some, :] = centred
+            for some, slab in block.slabs(precision, max(_SLAB_CELLS // columns, 256)):
+                extended = device.empty((slab.shape[0], axes.shape[0]), precision)
+                extended[:, :-1], extended[:, -1] = slab, 1
+                device.multiply(extended, axes, share.T[some, :])
 
         def cost(block: Block) -> float:
             return block.product_cost(columns, precision) + 1e-9 * block.shape[0] * columns

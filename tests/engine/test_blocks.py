@@ -28,7 +28,7 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (5, 3), (129, 17), (300, 70), (20, 600)])
+@pytest.mark.parametrize("shape", [(1, 1), (5, 3), (1031, 7), (129, 17), (300, 70), (20, 600)])
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("compile_it", [False, True])
 def test_products(compile_it, form, shape):
@@ -55,7 +55,8 @@ def test_products(compile_it, form, shape):
 
 
 @pytest.mark.parametrize("compile_it", [False, True])
-def test_bytes_multiply_exactly_in_single_precision(compile_it):
-    values = np.random.default_rng(0).choice(np.array([255, 253, 0], np.uint8), (3000, 130))
+@pytest.mark.parametrize("columns", [3, 40, 300])
+def test_bytes_multiply_exactly_in_single_precision(compile_it, columns):
+    values = np.random.default_rng(0).choice(np.array([255, 253, 0], np.uint8), (3001, columns))
     block = read_block(values).compiled() if compile_it else read_block(values)
     assert_array_equal(block.gram(SINGLE)[1], values.T.astype(int) @ values)

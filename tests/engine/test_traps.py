@@ -86,7 +86,7 @@ def test_ill_conditioning_costs_no_more_than_it_does_an_svd(decades):
 
 def test_float32_is_redone_in_float64_when_it_falls_short():
     data = with_spectrum(3000, 40, np.logspace(0, -4, 40)).astype(np.float32)
-    model = longaxis.fit(data)
+    model = longaxis.fit(data, 0.9999999)
     assert "float32" in model.method.reason
     assert_promise(model, data)
 

@@ -12,6 +12,7 @@ from longaxis.blocks.block import DOUBLE, SINGLE, Adjustment, Array, Precision, 
 from longaxis.blocks.dense import DenseBlock, needs_split_digits
 
 _DEPTH = 128  # Rows in a panel: it fits the first-level cache, and float32 sums stay short.
+_NARROW = 8  # Up to so many columns, the lanes of a vector run down them rather than across.
 
 
 def _kernels() -> tuple[ModuleType, int, int]:
@@ -26,8 +27,7 @@ def _round_up(count: int, multiple: int) -> int:
 
 
 class CompiledDenseBlock(DenseBlock):
-    READ_COST, MULTIPLY_COST = 0.2, 0.016
-    EXACT_BYTE_COLUMNS = 0
+    ROW_COST, READ_COST, MULTIPLY_COST = 0.0, 0.2, 0.016
 
     def moments(self, precision: Precision) -> tuple[Array, Array]:
         kernels, panel_bytes, _ = _kernels()
@@ -46,6 +46,8 @@ class CompiledDenseBlock(DenseBlock):
             return super().gram(precision, with_sums)
         precision = SINGLE if self._is_exact_in_single() else precision
         lanes, columns = panel_bytes // precision.itemsize, self.shape[1]
+        if columns <= _NARROW:
+            return self._narrow_gram(precision, lanes)
         count = -(-columns // lanes)
         sums, squares = np.zeros((2, count * lanes))
         panels = aligned_zeros((count, _DEPTH, lanes), precision)
@@ -55,6 +57,15 @@ class CompiledDenseBlock(DenseBlock):
         gram = np.empty((columns, columns))
         kernels.unfold(gram, tiles)
         return sums[:columns], gram
+
+    def _narrow_gram(self, precision: Precision, lanes: int) -> tuple[Array, Array]:
+        columns = self.shape[1]
+        products = aligned_zeros((columns + 1, columns, lanes), DOUBLE)
+        panels = aligned_zeros((16, _round_up(columns, lanes // 2) + 1, lanes), precision)
+        for _, matrix in self._matrices(precision):
+            _kernels()[0].narrow_gram(products[1:], products[0], matrix, panels)
+        totals = products.sum(axis=2)
+        return totals[0], totals[1:] + np.triu(totals[1:], 1).T
 
     def project(self, thin: Array, out: Array) -> None:
         kernels, panel_bytes, tile_rows = _kernels()

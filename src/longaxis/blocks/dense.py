@@ -32,9 +32,8 @@ class DenseBlock:
 
     device = HOST
     single_rounding = SINGLE_ROUNDING
-    # Nanoseconds for float64: to read a value, and to add one product to a sum.
-    READ_COST, MULTIPLY_COST = 0.7, 0.04
-    EXACT_BYTE_COLUMNS = 128  # With fewer, the short slabs that keep float32 exact are too small.
+    # Nanoseconds for float64: to start on a row, to read a value, and to add a product to a sum.
+    ROW_COST, READ_COST, MULTIPLY_COST = 6.0, 0.7, 0.04
 
     def __init__(self, values: Array | Gathered, adjustment: Adjustment = NO_ADJUSTMENT) -> None:
         self.values, self.adjustment = values, adjustment
@@ -82,16 +81,18 @@ class DenseBlock:
     def gram(self, precision: Precision, with_sums: bool = True) -> tuple[Array, Array]:
         # Adding up the slabs' products is slow work beside BLAS's, so wide slabs are deep too.
         height = self._slab_rows(precision, min(8 * self.shape[1], 4096), 2**14)
+        multiply = _square
         if self._is_exact_in_single():
-            precision, height = SINGLE, _EXACT_BYTE_ROWS
+            precision, multiply = SINGLE, _square_of_bytes
+            height = _EXACT_BYTE_ROWS * max(1, min(64, 512 // self.shape[1]))
         elif precision == DOUBLE and self._is_ready(precision):
             height = 2**16
         sums, gram = np.zeros(self.shape[1]), None
         for rows, slab in self.slabs(precision, height):
             if gram is None:
-                gram = _dot(slab.T, slab).astype(DOUBLE, copy=False)
+                gram = multiply(slab).astype(DOUBLE, copy=False)
             else:
-                gram += _dot(slab.T, slab)
+                gram += multiply(slab)
             if with_sums:
                 sums += self._sums(rows, slab)
         assert gram is not None
@@ -119,7 +120,7 @@ class DenseBlock:
     def _cost(self, products: float, precision: Precision) -> float:
         value = (self.READ_COST + self.MULTIPLY_COST * products) * precision.itemsize / 8
         gathering = 0.4 if isinstance(self.values, Gathered) else 0.0
-        return 1e-9 * self.shape[0] * self.shape[1] * (value + gathering)
+        return 1e-9 * max(self.shape) * (self.ROW_COST + min(self.shape) * (value + gathering))
 
     def best_width(self, precision: Precision) -> int:
         return 8
@@ -168,12 +169,25 @@ class DenseBlock:
 
     def _is_exact_in_single(self) -> bool:
         scaled = self.adjustment.row_scale is not None or self.adjustment.column_scale is not None
-        return self.dtype.itemsize == 1 and not scaled and self.shape[1] >= self.EXACT_BYTE_COLUMNS
+        return self.dtype.itemsize == 1 and not scaled
 
 
 def _dot(left: Array, right: Array) -> Array:
     """`@` keeps the GIL when its result is small, and `dot` copies what is not contiguous."""
     return np.asarray(np.dot(left, right) if right.flags.forc else left @ right)
+
+
+def _square(slab: Array) -> Array:
+    return _dot(slab.T, slab)
+
+
+def _square_of_bytes(slab: Array) -> Array:
+    """Exactly, from float32 products of a few rows each."""
+    count, odd = divmod(len(slab), _EXACT_BYTE_ROWS)
+    if len(slab) <= _EXACT_BYTE_ROWS:
+        return _square(slab)
+    stack = slab[odd:].reshape(count, _EXACT_BYTE_ROWS, -1)
+    return np.asarray((stack.mT @ stack).sum(axis=0, dtype=DOUBLE) + _square(slab[:odd]))
 
 
 def needs_split_digits(dtype: np.dtype[Any], anchor: Array | None) -> bool:
@@ -194,7 +208,7 @@ def _adjust(values: Array, adjustment: Adjustment, out: Array) -> Array:
     else:
         if values.dtype != out.dtype:  # Quicker than converting within the subtraction.
             out[...], values = values, out
-        _subtract(values, anchor.astype(out.dtype, copy=False), out)
+        subtract_row(values, anchor.astype(out.dtype, copy=False), out)
     if column_scale is not None:
         out *= column_scale.astype(out.dtype, copy=False)
     if row_scale is not None:
@@ -202,14 +216,14 @@ def _adjust(values: Array, adjustment: Adjustment, out: Array) -> Array:
     return out
 
 
-def _subtract(values: Array, anchor: Array, out: Array) -> None:
+def subtract_row(values: Array, anchor: Array, out: Array) -> None:
     """NumPy starts a loop for each row, so short rows are treated as one long one."""
     rows, columns = values.shape
     together = 512 // columns
     is_plain = anchor.ndim == 1 and values.flags.c_contiguous and out.flags.c_contiguous
     if is_plain and together >= 4 and rows >= 8 * together:
         whole, shape = rows - rows % together, (-1, together * columns)
-        _subtract(
+        subtract_row(
             values[:whole].reshape(shape), np.tile(anchor, together), out[:whole].reshape(shape)
         )
         values, out = values[whole:], out[whole:]

@@ -93,9 +93,12 @@ class Device(NamedTuple):
         spike = xp.eye(256, dtype=xp.float32, device=self.where) * fine
         return bool(xp.all(xp.astype(ones @ spike, xp.float64) == fine))
 
-    def write(self, out: Any, array: Any) -> None:
-        """Copy an array on this device into one that is here too, or on the host."""
-        out[...] = self.get(array) if isinstance(out, np.ndarray) else array
+    def multiply(self, left: Any, right: Any, out: Any) -> None:
+        """Write a product of arrays on this device into one that is here too, or on the host."""
+        if self is HOST:
+            np.matmul(left, right, out=out)
+        else:
+            out[...] = self.get(left @ right) if isinstance(out, np.ndarray) else left @ right
 
 
 HOST = Device("numpy", "cpu")

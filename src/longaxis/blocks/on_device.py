@@ -139,7 +139,7 @@ class DeviceBlock:
     def project(self, thin: Array, out: Any) -> None:
         vectors = self.device.put(thin)
         for rows, slab in self.slabs(thin.dtype):
-            self.device.write(out[:, rows], vectors @ slab.T)
+            self.device.multiply(vectors, slab.T, out[:, rows])
 
     def gram_times(self, thin: Array) -> Array:
         vectors = self.device.put(thin).T

@@ -63,18 +63,19 @@ def decomposition_seconds(
     size: int, goal: Goal, compiled: bool, device: Device
 ) -> tuple[float, float]:
     """By a dense eigensolver, and by Lanczos on the matrix."""
-    return _dense_seconds(size, goal, device), _lanczos_seconds(size, goal, compiled, device)
-
-
-def _dense_seconds(size: int, goal: Goal, device: Device) -> float:
-    on_device = np.inf if device is HOST else costs.device_eigh_seconds(size)
-    return min(on_device, _lapack_seconds(size, goal))
-
-
-def _lapack_seconds(size: int, goal: Goal) -> float:
-    return costs.eigh_seconds(
-        size, goal.most if goal.share is None and size > FULL_EIGH_SIZE else None
+    return _dense_seconds(size, goal, compiled, device), _lanczos_seconds(
+        size, goal, compiled, device
     )
+
+
+def _dense_seconds(size: int, goal: Goal, compiled: bool, device: Device) -> float:
+    on_device = np.inf if device is HOST else costs.device_eigh_seconds(size)
+    return min(on_device, _lapack_seconds(size, goal, compiled))
+
+
+def _lapack_seconds(size: int, goal: Goal, compiled: bool) -> float:
+    has_scipy = size > (100 if compiled else FULL_EIGH_SIZE)  # Numba imports it anyway.
+    return costs.eigh_seconds(size, goal.most if goal.share is None and has_scipy else None)
 
 
 def _product_seconds(size: int, compiled: bool, device: Device) -> float:
@@ -100,7 +101,7 @@ def _top_pairs(side: Side, goal: Goal, compiled: bool) -> tuple[Array, Array, Ar
     gram = side.gram
     if side.size > FULL_EIGH_SIZE and (ritz := _by_lanczos(side, goal, compiled)) is not None:
         return ritz[:4]
-    values, vectors = _decompose(gram, goal)
+    values, vectors = _decompose(gram, goal, compiled)
     count = goal.how_many(values, gram.total)
     bound = np.full(count, _LAPACK_ROUNDING * values[0])
     if not 0 < goal.accuracy.eigenvalue * values[count - 1] < 4 * bound[0]:
@@ -119,7 +120,7 @@ def _top_pairs(side: Side, goal: Goal, compiled: bool) -> tuple[Array, Array, Ar
 def _by_lanczos(side: Side, goal: Goal, compiled: bool) -> Ritz | None:
     """None unless it is the quicker way, and reaches all the pairs wanted."""
     gram, size, device = side.gram, side.size, side.device
-    patience = _dense_seconds(size, goal, device)
+    patience = _dense_seconds(size, goal, compiled, device)
     if 1.3 * _lanczos_seconds(size, goal, compiled, device) >= patience:
         return None
 
@@ -137,14 +138,16 @@ def _by_lanczos(side: Side, goal: Goal, compiled: bool) -> Ritz | None:
     return ritz
 
 
-def _decompose(gram: Gram, goal: Goal) -> tuple[Array, Array]:
+def _decompose(gram: Gram, goal: Goal, compiled: bool) -> tuple[Array, Array]:
     """The pairs wanted and at least one more, if there is one."""
     size, device = len(gram.sizes), gram.device
-    if device is not HOST and _dense_seconds(size, goal, device) < _lapack_seconds(size, goal):
+    if device is not HOST and _dense_seconds(size, goal, compiled, device) < _lapack_seconds(
+        size, goal, compiled
+    ):
         values, vectors = device.xp.linalg.eigh(gram.resident)
         first = max(0, size - goal.most - 1)
         return device.get(values[first:])[::-1], device.get(vectors[:, first:]).T[::-1]
-    is_partial = size > FULL_EIGH_SIZE and _lapack_seconds(size, goal) < costs.eigh_seconds(size)
+    is_partial = _lapack_seconds(size, goal, compiled) < costs.eigh_seconds(size)
     # With threads, SciPy's serves throughout: NumPy's would be left spinning during a QR.
     if is_partial or size >= costs.THREADED_LAPACK_SIZE:
         values, vectors = _by_scipy(gram.matrix, goal.most + 1 if is_partial else size)

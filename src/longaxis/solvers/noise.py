@@ -54,8 +54,9 @@ def count_above_uneven_noise(
         noise = np.clip(left / np.maximum(untouched, 1e-9), 0, variances)
         if not noise.any() or rows <= count:
             break
-        lowest = noise[variances > 0].min() * max(1 - (len(noise) / rows) ** 0.5, 0) ** 2
-        if most < len(shares) and shares[most] < lowest:  # Such columns could not give so little.
+        # By Weyl's inequality, no variance is much below the noise level of the same rank.
+        slack = max(1 - (len(noise) / rows) ** 0.5, 0) ** 2 / 2
+        if most < len(shares) and shares[most] < slack * np.sort(noise)[-1 - most]:
             continue
         # Silverstein and Choi (1995): the edge is the least value of this, past the largest.
         z = noise.max() * (1 + np.geomspace(1e-3, 10, 24))

@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 # Sums of squares between these have lost nothing to underflow, and leave room for more products.
 SAFE_SQUARES = {DOUBLE: (1e-270, 1e290), SINGLE: (1e-18, 1e28)}
-_TOLERABLE_OFFSET = {DOUBLE: 40, SINGLE: 2}
+_TOLERABLE_OFFSET = {DOUBLE: 40, SINGLE: 3}
 _RESCALING = 2.0**600
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, cached_property
 from typing import Any, Self
 
@@ -78,7 +78,7 @@ class Frame(ABC):
                 return np.array([self._exact_column(j) for j in range(columns)]).T
         if rows * columns <= _COPIED_CELLS or columns > rows or self._is_one_array(dtype):
             return self._read(_ALL, dtype)
-        return Gathered(lambda some: self._read(some, dtype), range(rows), columns, dtype)
+        return Gathered(self._slab_reader(dtype), range(rows), columns, dtype)
 
     def _not_numbers(self, position: int, kind: object) -> InputError:
         return InputError(
@@ -110,6 +110,9 @@ class Frame(ABC):
 
     @abstractmethod
     def _zero_filled(self) -> Any: ...
+
+    def _slab_reader(self, dtype: np.dtype[Any]) -> Callable[[Array | slice], Array]:
+        return lambda rows: self._read(rows, dtype)
 
     def _is_one_array(self, dtype: np.dtype[Any]) -> bool:
         """Whether `_read` gives views of the table's own memory."""
@@ -157,6 +160,18 @@ class _Pandas(Frame):
             return np.asarray(part.to_numpy(dtype))
         except (TypeError, ValueError):  # pd.NA is no float, and looking for it costs a pass.
             return np.asarray(part.to_numpy(object, na_value=np.nan), dtype)
+
+    def _slab_reader(self, dtype: np.dtype[Any]) -> Callable[[Array | slice], Array]:
+        """pandas is slow to slice a table, so take views of its columns once where it has them."""
+        if not all(isinstance(kind, np.dtype) and kind.kind != "O" for kind in self.native.dtypes):
+            return super()._slab_reader(dtype)
+        columns = [column.to_numpy() for _, column in self.native.items()]
+
+        def read(rows: Array | slice) -> Array:
+            cells = np.concatenate([column[rows] for column in columns], dtype=dtype)
+            return cells.reshape(len(columns), -1).T
+
+        return read
 
     def like(self, values: Array, names: Sequence[Hashable], used: Sequence[Hashable]) -> Any:
         pandas = sys.modules["pandas"]

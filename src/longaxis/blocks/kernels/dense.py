@@ -17,6 +17,8 @@ from longaxis.blocks.kernels.simd import (
     add_to,
     kernel,
     load_for,
+    load_row,
+    prefetch,
     store,
     transpose_strip,
 )
@@ -74,7 +76,7 @@ def _pack(panel: Array, matrix: Matrix, top: int, left: int) -> None:
             transpose_strip(panel[:, j:], values[:, j:].T)
     anchors, scales = load_for(panel, column_anchor), load_for(panel, column_scale)
     for i in range(depth):
-        row = (load_for(panel, values[i]) if row_major else load_for(panel, panel[i])) - anchors
+        row = (load_for(panel, values[i]) if row_major else load_row(panel[i])) - anchors
         if len(row_anchor):
             row = row - row_anchor[i]
         if len(column_scale):
@@ -88,7 +90,7 @@ def _pack(panel: Array, matrix: Matrix, top: int, left: int) -> None:
 def _add_moments(sums: Array, squares: Array, panel: Array, row_scale: Array) -> None:
     total = square = load_for(panel, panel[0, :0])
     for i in range(len(panel)):
-        row = load_for(panel, panel[i])
+        row = load_row(panel[i])
         total = total + (row * row_scale[i] if len(row_scale) else row)
         square = square + row * row
     add_to(sums, total)
@@ -126,6 +128,40 @@ def gram(tiles: Array, sums: Array, squares: Array, matrix: Matrix, panels: Arra
                 for i in range(0, min(lanes, values.shape[1] - h * lanes), TILE_ROWS):
                     add_tile(tile[i:], panels[h, :depth, i:], panels[g], upcoming[:share])
                     upcoming = upcoming[share:]
+
+
+@kernel
+def narrow_gram(products: Array, sums: Array, matrix: Matrix, panels: Array) -> None:
+    """Add the sums, and the products of columns `i <= j`, each spread over a row of lanes.
+
+    A row of so few columns would leave most lanes empty, so the lanes run down the columns.
+    """
+    (rows, columns), row_scale, (count, _, lanes) = matrix[0].shape, matrix[2], panels.shape
+    flipped, zeros = _transposed(matrix), load_for(panels[0], row_scale[:0])
+    step = lanes // 2 // columns
+    for top in range(0, rows, count * lanes):
+        depth = min(count, -(-(rows - top) // lanes))
+        for d in range(depth):
+            _pack(panels[d], flipped, 0, top + d * lanes)
+            upcoming = matrix[0][top + (count + d) * lanes :]
+            for j in range(columns):  # About a cache line each, whichever the layout.
+                prefetch(upcoming[j * step :, j])
+                prefetch(upcoming[j * step + lanes // 2 :, j])
+        if top + depth * lanes > rows:
+            panels[depth - 1, :, rows % lanes :] = 0
+        for j in range(columns):
+            total = zeros
+            for d in range(depth):
+                term = load_row(panels[d, j])
+                if len(row_scale):
+                    term = term * load_for(panels[0], row_scale[top + d * lanes :])
+                total = total + term
+            add_to(sums[j], total)
+            for i in range(j + 1):
+                total = zeros
+                for d in range(depth):
+                    total = total + load_row(panels[d, i]) * load_row(panels[d, j])
+                add_to(products[i, j], total)
 
 
 @kernel

@@ -26,7 +26,7 @@ _FUSED = ("contract",)  # Allows fused multiply-add, and nothing that would hide
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, without the GIL or reference counts: kernels allocate nothing."""
     compiled: Callable[..., Any]
-    options = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    options = {"nogil": True, "error_model": "numpy", "_nrt": False, "forceinline": True}
     try:
         compiled = numba.njit(function, cache=True, **options)
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
@@ -154,15 +154,22 @@ def load_for(_: Any, panel: Any, row: Any) -> Any:
     return vector(panel, row), _generator(emit)
 
 
-@intrinsic
-def load_line(_: Any, row: Any) -> Any:
-    """The first `LINE_BYTES` of a row that has as many."""
-    vector = _vector_of(row, LINE_BYTES)
+def _loader(size: int) -> Any:
+    """An intrinsic that loads the first `size` bytes of a row that has as many."""
 
-    def emit(builder: Any, view: _View) -> Any:
-        return view.load(ir.VectorType(view.element, vector.lanes))
+    @intrinsic
+    def load(_: Any, row: Any) -> Any:
+        vector = _vector_of(row, size)
 
-    return vector(row), _generator(emit)
+        def emit(builder: Any, view: _View) -> Any:
+            return view.load(ir.VectorType(view.element, vector.lanes))
+
+        return vector(row), _generator(emit)
+
+    return load
+
+
+load_line, load_row = _loader(LINE_BYTES), _loader(PANEL_BYTES)
 
 
 @intrinsic
