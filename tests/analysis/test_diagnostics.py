@@ -112,7 +112,7 @@ def test_unscaled_penguins_are_told_about_units(penguins):
     found = advice(penguins, features=SIZES, missing="impute")
     assert [*found] == ["units"]
     assert str(found["units"]).startswith("body_mass_g has 100.0% of all the variance")
-    assert found["units"].remedy(str.upper).startswith("IF THE COLUMNS")
+    assert str(found["units"]).endswith("--scale, or scale=True.")
     assert not advice(penguins, features=SIZES, missing="impute", scale=True)
 
 
@@ -133,7 +133,7 @@ def test_size(planted):
 def test_one_row(planted):
     data = pd.DataFrame(planted(80, 8, [9, 4]), index=[f"s{row}" for row in range(80)])
     data.loc["s33"] *= 25
-    assert advice(data)["one_row"].finding().startswith("One row, s33, makes")
+    assert str(advice(data)["one_row"]).startswith("One row, s33, makes")
 
 
 def test_close_components(planted):
@@ -155,3 +155,9 @@ def test_a_batch_effect_shows(planted):
     data[:, :10] += 2 * batch[:, None]
     facts = advice(data, labels={"Batch": batch, "plate": np.arange(90) // 30})["batch"].facts
     assert (facts["component"], facts["label"]) == ("PC2", "Batch")
+
+
+def test_a_column_of_lists_is_no_label(planted):
+    table = pd.DataFrame(planted(30, 3, [9])).assign(tags=[[1, 2]] * 30, kind=list("ab") * 15)
+    found = longaxis.diagnose(longaxis.fit(table, 1, features=[0, 1, 2]), table)
+    assert found.associations.index.tolist() == ["kind"]

@@ -130,7 +130,7 @@ def test_every_kind_of_input(form, planted):
 
 @pytest.mark.parametrize("columns", [12, 210])
 def test_summarised_and_spooled_rows_give_the_same_model(columns, planted, monkeypatch):
-    monkeypatch.setattr("longaxis.imputation.rows._HELD_BYTES", 1000)
+    monkeypatch.setattr("longaxis.sources.spool._HELD_BYTES", 1000)
     data = planted(1_200_000 // columns, columns, [40, 9]) + 100
     truth = longaxis.fit(data, 2)
     data[::4] = blanked(data[::4])

@@ -28,6 +28,26 @@ def test_outlier_limits(name, alpha):
     assert_allclose(np.mean(rates, axis=0), alpha, rtol=0.3)
 
 
+@pytest.mark.parametrize("name", SPECTRA)
+@pytest.mark.parametrize(("among_fitted", "among_new"), [(0, 0.15), (0, 0.35), (0.15, 0.15)])
+def test_rows_with_gaps_pass_the_limits_as_often(name, among_fitted, among_new):
+    (rows, variances), rng = SPECTRA[name], np.random.default_rng(0)
+    rows = 200 if among_fitted and name == "few rows" else rows
+    mixing = variances[:, None] ** 0.5 * np.linalg.qr(rng.normal(size=(len(variances),) * 2)).Q
+    rates = []
+    for _ in range(max(12, 1200 // rows)):
+        data, new = np.split(rng.normal(size=(rows + 300, len(variances))) @ mixing, [rows])
+        for part, chance in ((data, among_fitted), (new, among_new)):
+            part[rng.random(part.shape) < chance] = np.nan
+        model = longaxis.fit(data, 3, missing="impute" if among_fitted else "error")
+        found = longaxis.diagnose(model, new, missing="impute").outliers(0.05)
+        gaps = np.isnan(new).sum(axis=1)
+        has_error = gaps < len(variances) - 3  # Three values or fewer fit three axes exactly.
+        passed = found.t2[gaps < len(variances)] > found.t2_limit
+        rates.append([passed.mean(), np.mean(found.spe[has_error] > found.spe_limit)])
+    assert_allclose(np.mean(rates, axis=0), 0.05, rtol=0.3)
+
+
 @pytest.mark.parametrize("solver", ["covariance", "dual", "krylov", "qr"])
 def test_every_route_learns_how_the_rest_is_spread(solver):
     variances = np.r_[30, 20, 10, 0.97 ** np.arange(397)]
@@ -62,7 +82,7 @@ def test_bootstrap_intervals_cover_the_truth():
     rng, variances = np.random.default_rng(0), np.array([9, 4, 1, 0.5, 0.3])
     axes = np.linalg.qr(rng.normal(size=(5, 5))).Q
     covered = []
-    for trial in range(120):
+    for trial in range(240):
         data = rng.normal(size=(150, 5)) * variances**0.5 @ axes.T
         model = longaxis.fit(data, 2)
         found = longaxis.diagnose(model, data).intervals(0.9, 60, trial)

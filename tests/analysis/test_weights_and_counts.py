@@ -73,6 +73,20 @@ def test_auto_finds_the_planted_rank(rows, columns, variances, seed, planted):
     assert longaxis.fit(iter(np.array_split(data, 4)), "auto").n_components == len(variances)
 
 
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize(("count", "columns"), [(2, 3), (2, 4), (3, 4), (3, 5), (4, 6), (8, 10)])
+def test_auto_when_the_signal_fills_most_columns(count, columns, scale, planted):
+    for seed in range(3):
+        data = planted(400, columns, np.linspace(300, 150, count), seed)
+        assert longaxis.fit(data, "auto", scale=scale).n_components == count
+
+
+def test_auto_takes_a_column_of_totals_for_no_cliff(planted):
+    """The total of the columns' noise is a third strong direction."""
+    data = planted(400, 14, [60, 40]) * np.linspace(1, 1.5, 14)
+    assert longaxis.fit(np.c_[data, data.sum(axis=1).round(2)], "auto").n_components == 3
+
+
 def test_auto_without_noise_or_without_signal(planted):
     rng = np.random.default_rng(0)
     exact = rng.normal(size=(100, 3)) @ rng.normal(size=(3, 20))

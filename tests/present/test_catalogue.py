@@ -10,7 +10,7 @@ from longaxis.analysis.ranks import Ranks
 from longaxis.present.words.catalogue import LANGUAGES, MESSAGES, Words, entries
 from longaxis.present.words.naming import is_chinese
 
-TOPICS = sorted({path.name.split(".")[0] for path in MESSAGES.iterdir()})
+TOPICS = sorted({path.name.split(".")[0] for path in MESSAGES.glob("*.en.toml")})
 SOURCE = "\n".join(
     path.read_text(encoding="utf-8")
     for path in Path(longaxis.__file__).parent.rglob("*")
@@ -20,11 +20,7 @@ SOURCE = "\n".join(
 
 def english(topic):
     """The advice itself is worded by the analysis layer."""
-    own = {
-        f"{kind}_{part}": text
-        for kind, texts in TEMPLATES.items()
-        for part, text in zip(("finding", "remedy"), texts, strict=True)
-    }
+    own = {f"{kind}_text": text for kind, text in TEMPLATES.items()}
     return entries(topic, "en") | (own if topic == "advice" else {})
 
 

@@ -318,3 +318,49 @@ def test_flat_images_are_drawn_and_one_component_is_no_plane(model, table):
     pyplot.close(figure)
     with pytest.raises(longaxis.InputError, match="two different components"):
         plot.scores(model, table, components=1)
+
+
+NEEDS_DATA = ["scree", "scores", "biplot", "correlation_circle", "outliers", "axes", "projections"]
+
+
+@pytest.mark.parametrize("kind", ["PCA", "IncrementalPCA"])
+def test_a_fitted_estimator_stands_for_its_model(kind):
+    data = np.random.default_rng(0).normal(size=(30, 4)) * [4, 3, 2, 1]
+    estimator = getattr(longaxis, kind)(2).fit(data)
+    for name in [*NEEDS_DATA, "loadings", "images"]:
+        drawn = []
+        for model in (estimator, estimator.model_):
+            ax = getattr(plot, name)(model, *[data] * (name in NEEDS_DATA), ax=Figure().subplots())
+            drawn.append((ax.get_xlabel(), ax.dataLim.bounds, len(ax.get_children())))
+        assert drawn[0] == drawn[1], name
+    with pytest.raises(longaxis.InputError, match="that has been fitted"):
+        plot.scree(getattr(longaxis, kind)())
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("loadings", {"columns": 0}, "columns is how many to draw"),
+        ("loadings", {"components": []}, "Give the components' numbers"),
+        ("images", {"shape": (-2, -2)}, "not images of -2 by -2"),
+        ("images", {"shape": 4}, "not images of 4"),
+        ("scores", {"components": 2}, "two different components"),
+        ("scores", {"group": np.ones((30, 2))}, r"the shape \(30, 2\)"),
+        ("scores", {"names": ["a"]}, "names has 1 value"),
+        ("scores", {"ax": Figure()}, "one Matplotlib Axes"),
+        ("biplot", {"arrows": 0}, "arrows is how many to draw"),
+        ("axes", {"columns": 0}, "Choose two of the model's columns"),
+        ("outliers", {"alpha": "5%"}, "such as 0.01"),
+    ],
+)
+def test_odd_arguments_are_named(name, options, message):
+    data = np.random.default_rng(0).normal(size=(30, 4))
+    with pytest.raises(longaxis.InputError, match=message):
+        getattr(plot, name)(longaxis.fit(data, 2), *[data] * (name in NEEDS_DATA), **options)
+
+
+def test_the_rows_of_an_array_can_be_named():
+    data, names = np.random.default_rng(0).normal(size=(5, 3)), list("abcde")
+    ax = plot.scores(longaxis.fit(data), data, names=names, ax=Figure().subplots())
+    (labels,) = (artist for artist in ax.artists if isinstance(artist, Labels))
+    assert sorted(text.get_text() for text in labels.texts) == names

@@ -9,65 +9,44 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from longaxis.analysis.associations import associations
-from longaxis.analysis.quality import row_contributions
 from longaxis.analysis.study import Study
 from longaxis.assembly import auto_count
 from longaxis.blocks.block import Array
 from longaxis.sources.source import spread_rows
 
-
-def N_(message: str) -> str:
-    """Marks a message for gettext. It is translated when it is shown."""
-    return message
-
-
 # For each kind of advice: what was found, and what to do.
 TEMPLATES = {
     "units": (
-        N_(
-            "{column} has {share:.1%} of all the variance, because its values spread"
-            " {ratio:,.0f} times as widely as a typical column's. The result says little about"
-            " the other columns."
-        ),
-        N_("If the columns are in different units, scale them: --scale, or scale=True."),
+        "{column} has {share:.1%} of all the variance, because its values spread {ratio:,.0f} times"
+        " as widely as a typical column's. The result says little about the other columns. If the"
+        " columns are in different units, scale them: --scale, or scale=True."
     ),
     "class_code": (
-        N_(
-            "{column} looks like a code for {levels} classes, but it was analysed as a measurement."
-        ),
-        N_("If it names groups, make it a label with --group, or leave it out of the data."),
+        "{column} looks like a code for {levels} classes, but it was analysed as a measurement."
+        " If it names groups, make it a label with --group, or leave it out of the data."
     ),
     "year": (
-        N_("{column} holds years, but it was analysed as a measurement."),
-        N_("If it only says when a row was recorded, leave it out: --exclude, or features=."),
+        "{column} holds years, but it was analysed as a measurement. If it only says when a row was"
+        " recorded, leave it out: --exclude, or features=."
     ),
     "size": (
-        N_(
-            "PC1 is little more than overall size: its correlation with each row's total is"
-            " {correlation:.2f}."
-        ),
-        N_(
-            "To compare shapes or tastes, look at the later components, or divide each row by its"
-            " total first."
-        ),
+        "PC1 is little more than overall size: its correlation with each row's total is"
+        " {correlation:.2f}. To compare shapes or tastes, look at the later components, or divide"
+        " each row by its total first."
     ),
     "one_row": (
-        N_("One row, {row}, makes {share:.0%} of the variance of {component}."),
-        N_("Check that row for a mistake, and fit again without it to see what changes."),
+        "One row, {row}, makes {share:.0%} of the variance of {component}. Check that row for a"
+        " mistake, and fit again without it to see what changes."
     ),
     "close": (
-        N_(
-            "{first} and {second} hold nearly the same variance ({first_share:.1%} and"
-            " {second_share:.1%}), so another sample could swap or mix them."
-        ),
-        N_("Read them together as a plane, and keep both or neither."),
+        "{first} and {second} hold nearly the same variance ({first_share:.1%} and"
+        " {second_share:.1%}), so another sample could swap or mix them. Read them together as a"
+        " plane, and keep both or neither."
     ),
     "batch": (
-        N_("{component} follows {label}, which explains {strength:.0%} of its variance."),
-        N_(
-            "This may be a batch effect. Correct for it, or compare within each batch, before"
-            " reading a meaning into that component."
-        ),
+        "{component} follows {label}, which explains {strength:.0%} of its variance. This may be a"
+        " batch effect. Correct for it, or compare within each batch, before reading a meaning into"
+        " that component."
     ),
 }
 
@@ -89,17 +68,11 @@ class Advice(NamedTuple):
     kind: str
     facts: Mapping[str, Any]
 
-    def finding(self, translate: Callable[[str], str] = str) -> str:
-        return translate(TEMPLATES[self.kind][0]).format_map(self.facts)
-
-    def remedy(self, translate: Callable[[str], str] = str) -> str:
-        return translate(TEMPLATES[self.kind][1]).format_map(self.facts)
-
     def as_json(self) -> dict[str, Any]:
         return {"kind": self.kind, **self.facts, "text": str(self)}
 
     def __str__(self) -> str:
-        return f"{self.finding()} {self.remedy()}"
+        return TEMPLATES[self.kind].format_map(self.facts)
 
 
 def advise(
@@ -171,7 +144,7 @@ def _years(study: Study, sample: Array) -> Iterator[Advice]:
 
 
 def _sample(study: Study) -> Array:
-    rows = int(np.count_nonzero(~np.isnan(study.scores[:, 0])))
+    rows = int(np.count_nonzero(study.used))
     most = min(2000, max(60, _SAMPLED_CELLS // study.model.n_features))
     parts = [
         source.take(spread_rows(size, min(size, -(-most * size // rows))))
@@ -201,10 +174,11 @@ def _stands_apart(sample: Array, column: int, counts: Array) -> bool:
 
 
 def _one_row(study: Study, row_name: Callable[[int], object]) -> Iterator[Advice]:
-    shares = np.nan_to_num(row_contributions(study), copy=False)
     size, blamed = min(study.sample_size, study.model.n_samples), set()
-    for component, row in enumerate(shares.argmax(axis=0).tolist()):
-        share = min(float(shares[row, component]), 1.0)
+    for component, whitening in enumerate(study.model._whitening):
+        squares = (study.scores[:, component] * whitening) ** 2 * study.weights
+        row = int(np.argmax(squares == np.nanmax(squares)))
+        share = min(float(squares[row]) / study.model.divisor, 1.0)
         # One of n normal scores has such a share with a chance below n (1 - share)^(n/2 - 1).
         if share > 0.3 and size * (1 - share) ** (size / 2 - 1) < 1e-3 and row not in blamed:
             blamed.add(row)

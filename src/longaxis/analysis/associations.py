@@ -86,9 +86,9 @@ def categories(study: Study, label: Label, with_distances: bool = False) -> Cate
     if size < 2:
         raise InputError("This label has a value in fewer than two of the rows.")
     sizes, centres = _group_means(codes, scores, weights, len(label.levels))
-    counts, mean = sizes * (size / weights.sum()), weights @ scores / weights.sum()
-    variances = weights @ (scores - mean) ** 2 / weights.sum()
-    errors = np.sqrt(np.outer(share(np.maximum(size - counts, 0), counts * (size - 1)), variances))
+    mean, spreads = _moments(scores, weights / weights.sum(), study.model._whitening)
+    counts = sizes * (size / weights.sum())
+    errors = np.outer(share(np.maximum(size - counts, 0), counts * (size - 1)) ** 0.5, spreads)
     seen = sizes > 0
     levels = tuple(level for level, is_seen in zip(label.levels, seen, strict=True) if is_seen)
     found = Categories(levels, sizes[seen], centres[seen], share(centres - mean, errors)[seen])
@@ -99,7 +99,7 @@ def categories(study: Study, label: Label, with_distances: bool = False) -> Cate
 
 
 def _category_distances(study: Study, label: Label) -> Array:
-    model, codes = study.model, label.values[~np.isnan(study.scores[:, 0])]
+    model, codes = study.model, label.values[study.used]
     sums, start = np.zeros((len(label.levels or ()), model.n_features)), 0
     sizes = np.zeros(len(sums))
     for source, weights in study.sources():
@@ -115,6 +115,8 @@ def _category_distances(study: Study, label: Label) -> Array:
 
 
 def read_label(study: Study, name: Hashable, column: Any, as_numbers: bool = False) -> Label:
+    if len(shape := getattr(column, "shape", None) or np.shape(np.asarray(column, object))) != 1:
+        raise InputError(f"The label {name!r} has the shape {shape}. Give a value for each row.")
     if len(column) != len(study.scores):
         raise InputError(
             f"The label {name!r} has {len(column):,} values, and the data has"
@@ -151,16 +153,20 @@ def _numbers(column: Any) -> Array | None:
 
 def _coded(column: Any) -> Label:
     """Levels in sorted order. Empty text is no level."""
-    if is_instance(column, "polars", "Series"):
+    if is_instance(column, "polars", "Series") and not column.dtype.is_nested():
         text = column.cast(str).replace("", None)
         return Label(
             np.asarray(text.rank("dense"), DOUBLE) - 1, (*text.unique().drop_nulls().sort(),)
         )
-    if is_instance(column, "pandas", "Series", "Index", "Categorical"):
-        positions, distinct = column.factorize()
-    else:
-        cells, seen = np.asarray(column, object).tolist(), dict[Any, int]()
-        positions, distinct = [seen.setdefault(cell, len(seen)) for cell in cells], seen
+    try:
+        if is_instance(column, "pandas", "Series", "Index", "Categorical"):
+            positions, distinct = column.factorize()
+        else:
+            cells = np.asarray(column, object).tolist()
+            distinct = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+            positions = np.fromiter(map(distinct.get, cells), np.intp)
+    except TypeError:  # Cells such as lists are no categories.
+        return Label(np.full(len(column), np.nan), ())
     distinct = list(distinct)
     levels = sorted((v for v in distinct if v is not None and v == v and v != ""), key=str)
     order = {level: at for at, level in enumerate(levels)}
@@ -177,6 +183,16 @@ def _known(study: Study, label: Label) -> tuple[Array, Array, Array, float]:
     return label.values[rows], study.scores[rows], weights, float(size)
 
 
+def _moments(scores: Array, weights: Array, whitening: Array) -> tuple[Array, Array]:
+    """Means and deviations, for weights that add up to 1. Squares are of whitened scores, which
+    stay in range, and of one component at a time, which takes little memory.
+    """
+    means = weights @ scores
+    parts = zip(scores.T, means, whitening, strict=True)
+    variances = [weights @ ((column - mean) * gain) ** 2 for column, mean, gain in parts]
+    return means, share(np.sqrt(variances), whitening)
+
+
 def _group_means(codes: Array, scores: Array, weights: Array, count: int) -> tuple[Array, Array]:
     codes = codes.astype(np.intp)
     sizes = np.bincount(codes, weights, count)
@@ -189,14 +205,14 @@ def _association(study: Study, name: Hashable, label: Label) -> Association | No
     if size <= 2 or values.min() == values.max() or len(label.levels or ()) > _MOST_LEVELS:
         return None
     weights = weights / weights.sum()
-    scores = (scores - weights @ scores) * study.model._whitening
-    variances = np.einsum("i,ij,ij->j", weights, scores, scores)
+    means, spreads = _moments(scores, weights, study.model._whitening)
     if label.levels is None:
         values = (values - weights @ values) / np.ptp(values)
-        r = share((weights * values) @ scores, np.sqrt(variances * (weights @ values**2)))
+        r = share((weights * values) @ scores, spreads * (weights @ values**2) ** 0.5)
         return Association(name, np.minimum(r**2, 1), r, 1, size)
     sizes, centres = _group_means(values, scores, weights, len(label.levels))
     terms = int(np.count_nonzero(sizes)) - 1
     if terms + 1 >= min(size, 0.8 * len(values)):
         return None
-    return Association(name, np.minimum(share(sizes @ centres**2, variances), 1), None, terms, size)
+    strength = sizes @ share(centres - means, spreads) ** 2
+    return Association(name, np.minimum(strength, 1), None, terms, size)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from numbers import Integral
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -36,8 +37,8 @@ class Intervals(NamedTuple):
 
 
 def intervals(study: Study, level: float = 0.95, resamples: int = 200, seed: int = 0) -> Intervals:
-    """A resample is a set of row weights, so the data is never copied."""
-    if not 0 < level < 1 or resamples < 20:
+    """A resample is a set of weights for the same rows."""
+    if not (0 < level < 1 and isinstance(resamples, Integral) and resamples >= 20):
         raise InputError("Give a level between 0 and 1, such as 0.95, and 20 resamples or more.")
     model = study.leading(int(np.count_nonzero(study.model._whitening))).model
     if 32 * resamples * model.components.size > machine.working_bytes():
@@ -59,16 +60,18 @@ def intervals(study: Study, level: float = 0.95, resamples: int = 200, seed: int
 def _refits(study: Study, count: int, resamples: int, seed: int) -> Iterator[Model]:
     rng, weights = np.random.default_rng(seed), study.weights
     are_repeats = Tally.of(len(weights), weights).whole
-    chances = weights if are_repeats else (weights > 0).astype(float)
-    failures = 0
+    rows, held, failures = np.flatnonzero(weights), study.held(), 0
     while resamples:
-        drawn = rng.multinomial(int(chances.sum()), chances / chances.sum())
+        if are_repeats and weights.max() > 1:
+            drawn = rng.multinomial(int(weights.sum()), weights / weights.sum())
+        else:  # The same, and several times as quick.
+            drawn = weights * np.bincount(rng.choice(rows, len(rows)), minlength=len(weights))
         try:
-            yield study.refit(count, drawn if are_repeats else drawn * weights)
+            yield held.refit(count, drawn)
             resamples -= 1
-        except InputError:  # One row alone was drawn, or none with some column.
+        except InputError as error:  # One row alone was drawn, or none with some column.
             if (failures := failures + 1) > 20 + resamples:
-                raise
+                raise InputError("There are too few rows to resample. Add more.") from error
 
 
 def _aligned(model: Model, other: Model) -> tuple[Array, Array, Array, Array]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -13,17 +14,25 @@ import numpy as np
 from longaxis.analysis import adequacy, associations, bootstrap, outliers, quality, ranks, rotation
 from longaxis.analysis.advice import Advice, advise
 from longaxis.analysis.associations import Categories
-from longaxis.analysis.study import Study
+from longaxis.analysis.study import Study, model_of
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
-from longaxis.model import Model
+from longaxis.settings import Settings
 from longaxis.sources.frames import as_frame, is_instance
+from longaxis.sources.gaps import Missing
 from longaxis.sources.inputs import is_stream
 from longaxis.sources.lazy import computed_blocks, is_lazy
 from longaxis.text import abridged
 
 
-def diagnose(model: Model, data: Any, *, weights: Any = None, labels: Any = None) -> Diagnostics:
+def diagnose(
+    model: Any,
+    data: Any,
+    *,
+    weights: Any = None,
+    labels: Any = None,
+    missing: Missing | None = None,
+) -> Diagnostics:
     """Look into a fit, or into new rows beside it. Nothing is computed until it is asked for.
 
     Parameters
@@ -37,10 +46,13 @@ def diagnose(model: Model, data: Any, *, weights: Any = None, labels: Any = None
     labels
         A table or dictionary of more columns, with a value for each row. A table's own columns
         that the model does not use are labels too.
+    missing
+        What to do about rows with gaps, as in `Model.transform`. The default is the fit's.
     """
-    model = getattr(model, "model_", model)
-    if not isinstance(model, Model) or not model.n_components:
-        raise InputError("diagnose needs a fitted model with a component or more, then the data.")
+    model = model_of(model)
+    model = (
+        replace(model, missing=Settings(missing=missing).checked().missing) if missing else model
+    )
     frame, rows = as_frame(data), data
     own: dict[Any, Any] = {}
     if frame is not None and model.features is not None:
@@ -133,7 +145,7 @@ class Diagnostics:
         if rows.size and rows.dtype.kind not in "iu":
             raise InputError("Give the rows' positions, counting from 0, such as outliers().rows.")
         found = outliers.outliers(self._study, alpha)
-        blame = outliers.causes(self._study, rows).blame(found)
+        blame = outliers.causes(self._study, rows := rows.astype(int).ravel()).blame(found)
         return self._table(
             blame, [*map(self._row_name, rows.tolist())], self._study.features, "row"
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ class Ranks(NamedTuple):
 
 
 def ranks(study: Study, share: float = 0.9) -> Ranks:
-    if not 0 < share < 1:
+    if not (isinstance(share, Real) and 0 < share < 1):
         raise InputError(f"The share of the variance must be between 0 and 1, not {share!r}.")
     rows, columns = study.sample_size - study.model.center, study.model.n_features
     if study.model.noise_deviation and min(study.model.n_samples, columns) > _LARGEST_SIDE:
@@ -95,14 +96,12 @@ def _chance_shares(study: Study, rows: float, size: int) -> Array:
     is_tall = size == len(variances)
     # Many unequal columns give the rows the same products as a smaller number of equal ones.
     freedom = rows if is_tall else 1 / (variances @ variances)
-    trials = []
-    for _ in range(int(np.clip(_TRIAL_BUDGET / size**3 / 5, 2, _MOST_TRIALS))):
-        # Bartlett's factor of a Wishart matrix costs the same however many rows it stands for.
-        width = min(size, int(np.ceil(freedom)))
-        factor = np.tril(rng.standard_normal((size, width)), -1)
-        factor[np.diag_indices(width)] = np.sqrt(rng.chisquare(freedom - np.arange(width)))
-        if is_tall:
-            factor *= np.sqrt(variances / np.vecdot(factor, factor))[:, None]
-        values = np.linalg.eigvalsh(factor @ factor.T)[::-1]
-        trials.append(values / values.sum())
-    return np.asarray(np.quantile(trials, 0.95, axis=0))
+    trials = int(np.clip(_TRIAL_BUDGET / size**3 / 5, 2, _MOST_TRIALS))
+    # Bartlett's factor of a Wishart matrix costs the same however many rows it stands for.
+    steps = np.arange(min(size, int(np.ceil(freedom))))
+    factors = np.tril(rng.standard_normal((trials, size, len(steps))), -1)
+    factors[:, steps, steps] = np.sqrt(rng.chisquare(freedom - steps, (trials, len(steps))))
+    if is_tall:
+        factors *= np.sqrt(variances / np.vecdot(factors, factors))[..., None]
+    values = np.linalg.eigvalsh(factors @ factors.mT)[:, ::-1]
+    return np.asarray(np.quantile(values / values.sum(axis=1, keepdims=True), 0.95, axis=0))

@@ -79,11 +79,8 @@ def varimax(loadings: Array, normalize: bool = True) -> Array:
             if abs(pull.imag) > flat or pull.real < -flat:
                 angle = float(np.angle(pull)) / 4
                 plane *= np.exp(-1j * angle)
-                axes[first], axes[second], largest = (
-                    plane.real,
-                    plane.imag,
-                    max(largest, abs(angle)),
-                )
+                axes[first], axes[second] = plane.real, plane.imag
+                largest = max(largest, abs(angle))
         if largest < _SETTLED:
             return axes[:, columns:].T
     raise InputError("The rotation did not settle: these axes have no simple form. Keep fewer.")

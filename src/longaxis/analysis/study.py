@@ -19,9 +19,25 @@ from longaxis.model import Model
 from longaxis.settings import checked_weights
 from longaxis.solvers.problem import measure
 from longaxis.sources.gaps import incomplete_rows
-from longaxis.sources.inputs import is_device_array, read_input
+from longaxis.sources.inputs import is_device_array, read_input, stacked
 from longaxis.sources.memory import InMemory
 from longaxis.sources.source import Source, project, spread_rows
+
+_HELD_CELLS = 2**24
+_SAME_FOR_ANY_COUNT = ("used", "weights", "is_fitted", "column_shares", "spectrum", "gap_counts")
+
+
+def model_of(given: Any) -> Model:
+    """What a user passed as a model, which may be a fitted estimator."""
+    model = getattr(given, "model_", given)
+    if not isinstance(model, Model):
+        raise InputError(
+            "The first argument must be a model from longaxis.fit, or a longaxis.PCA that has been"
+            f" fitted. This {type(given).__name__} is neither."
+        )
+    if not model.n_components:
+        raise InputError("The model has no component to look at. Keep at least one.")
+    return model
 
 
 class Study:
@@ -37,14 +53,27 @@ class Study:
         self.given_weights = checked_weights(weights, None)
 
     def leading(self, count: int) -> Study:
-        return Study(self.model.leading(count), self.data, self.given_weights)
+        """The study of the first components. It shares what this one has already worked out."""
+        study, known = Study(self.model.leading(count), self.data, self.given_weights), vars(self)
+        vars(study).update({name: known[name] for name in _SAME_FOR_ANY_COUNT if name in known})
+        if "scores" in known:
+            study.scores = self.scores[:, :count]
+        if not self.model.noise_deviation:
+            study.spectrum = self.model
+        return study
+
+    def held(self) -> Study:
+        """With a table or a file as one bare matrix, if that is small. It is quicker to read."""
+        if len(self.scores) * self.model.n_features > _HELD_CELLS:
+            return self
+        parts = [read_input(block, self.model.features).source.copy() for block in self.blocks()]
+        return Study(self.model, stacked(parts).copy(), self.given_weights)
 
     def blocks(self) -> Iterable[Any]:
         return self.data() if callable(self.data) else [self.data]
 
     def each_row(self, compute: Callable[[Any], Array]) -> Array:
-        results = [_on_host(compute(block)) for block in self.blocks()]
-        return results[0] if len(results) == 1 else np.concatenate(results)
+        return joined(_on_host(compute(block)) for block in self.blocks())
 
     def refit(
         self, n_components: int | None, weights: Array | None = None, scale: bool = False
@@ -83,14 +112,29 @@ class Study:
                 "Squared distances in these units are out of range. Scale the columns."
             )
         if not self.model.noise_deviation:
-            return np.where(np.isnan(self.scores[:, 0]), np.nan, 0.0)
+            return np.where(self.used, 0.0, np.nan)
         return self.each_row(self.model.reconstruction_error)
+
+    @cached_property
+    def used(self) -> Array:
+        """Which rows have scores. The others were left out for their gaps."""
+        return ~np.isnan(self.scores[:, 0])
+
+    @cached_property
+    def gap_counts(self) -> Array:
+        def count(block: Any) -> Array:
+            source = read_input(block, self.model.features).source
+            counts, rows = np.zeros(source.shape[0], np.int32), incomplete_rows(source)
+            counts[rows] = count_gaps(source, rows)
+            return counts
+
+        return self.each_row(count)
 
     @cached_property
     def weights(self) -> Array:
         """What each row counted for: 0 if it was left out."""
         given = checked_weights(self.given_weights, len(self.scores))
-        return np.where(np.isnan(self.scores[:, 0]), 0.0, 1.0 if given is None else given)
+        return self.used * (1.0 if given is None else given)
 
     @property
     def sample_size(self) -> float:
@@ -99,10 +143,10 @@ class Study:
     @cached_property
     def is_fitted(self) -> bool:
         """Whether these rows, so weighted, are those of the fit, whose scores have known sums."""
-        model, used = self.model, ~np.isnan(self.scores[:, 0])
-        if np.count_nonzero(used) != model.n_samples or not self.weights.any():
+        model, weights = self.model, self.weights
+        if np.count_nonzero(self.used) != model.n_samples or not weights.any():
             return False
-        first, weights = self.scores[used, 0] / model.deviations[0], self.weights[used]
+        first = np.where(self.used, self.scores[:, 0], 0) / model.deviations[0]
         if model.imputation is not None:  # Filled rows lack the variance of their gaps.
             return not model.center or bool(abs(weights @ first) < 1e-3 * weights.sum())
         return bool(abs(weights @ first**2 / model.divisor - 1) < 1e-6 + 2e3 * model.resolution)
@@ -110,7 +154,7 @@ class Study:
     @cached_property
     def column_shares(self) -> Array:
         """Each column's share of the total variance."""
-        model = self.model
+        model = vars(self).get("spectrum", self.model)
         if not model.noise_deviation:
             return np.asarray(model.explained_variance_ratio @ model.components.astype(DOUBLE) ** 2)
         if model.imputation is not None:
@@ -135,29 +179,27 @@ class Study:
 
     def sources(self) -> Iterator[tuple[Source, Array | None]]:
         """The rows that the fit used, without gaps, and their weights."""
-        start = 0
+        stop = 0
         for block in self.blocks():
             source = read_input(block, self.model.features).source
-            stop = start + source.shape[0]
-            weights = None if self.given_weights is None else self.given_weights[start:stop]
-            start = stop
-            rows, gaps = np.arange(source.shape[0]), incomplete_rows(source)
-            parts: Iterable[tuple[Array, Source]] = [(rows, source)]
-            if len(gaps) and self.model.missing == "impute":
-                rows = np.delete(rows, gaps[count_gaps(source, gaps) == source.shape[1]])
+            start, stop = stop, stop + source.shape[0]
+            rows = np.flatnonzero(self.used[start:stop])
+            if self.model.missing == "impute" and self.gap_counts[start:stop].any():
                 slabs = filled_slabs(source, rows, self.model._filler)
-                parts = ((some, InMemory(DenseBlock(values))) for some, values in slabs)
-            elif len(gaps):
-                parts = [(rows := np.delete(rows, gaps), source.subset(rows))]
+                parts: Iterable[tuple[Array, Source]] = (
+                    (some, InMemory(DenseBlock(values))) for some, values in slabs
+                )
+            else:
+                parts = [(rows, source if len(rows) == stop - start else source.subset(rows))]
             for some, part in parts:
                 if len(some):
-                    yield part, None if weights is None else weights[some]
+                    yield part, None if self.given_weights is None else self.weights[start + some]
 
     def row_totals(self) -> Array:
         """The sum of each row's values, after any scaling."""
         thin, totals = 1 / self.units[None], np.full(len(self.scores), np.nan)
-        parts = [project(rows, thin, np.empty((1, rows.shape[0])))[0] for rows, _ in self.sources()]
-        totals[~np.isnan(self.scores[:, 0])] = np.concatenate(parts)
+        sums = (project(rows, thin, np.empty((1, rows.shape[0])))[0] for rows, _ in self.sources())
+        totals[self.used] = joined(sums)
         return totals
 
     def take(self, rows: Array) -> Array:
@@ -171,6 +213,16 @@ class Study:
         for row in rows[(rows < 0) | (rows >= start)][:1]:
             raise InputError(f"There is no row {row}: they are numbered from 0 to {start - 1:,}.")
         return self.model.impute(taken) if self.model.missing == "impute" else taken
+
+
+def joined(parts: Iterable[Array]) -> Array:
+    """Rows stacked as they come, in an array that grows in place, so they are never held twice."""
+    whole = next(parts := iter(parts))
+    for number, part in enumerate(parts):
+        whole = whole if number else whole.copy()  # The first part's memory is not ours to grow.
+        whole.resize((len(whole) + len(part), *whole.shape[1:]), refcheck=False)
+        whole[len(whole) - len(part) :] = part
+    return whole
 
 
 def _on_host(values: Any) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,11 +25,20 @@ def _shape(ctx: click.Context, param: click.Parameter, value: str | None) -> tup
     return None if value is None else tuple(map(int, re.findall(r"\d+", value)))
 
 
+def _language(ctx: click.Context, param: click.Parameter, lang: str) -> str:
+    """Notes and errors follow the language too."""
+    from longaxis.present.words.translation import translated
+
+    ctx.meta["translated"] = partial(translated, lang=lang)
+    return lang
+
+
 lang_option = click.option(
     "--lang",
     type=click.Choice(["en", "zh"]),
     default="en",
     show_default=True,
+    callback=_language,
     help="English, or Chinese (中文).",
 )
 samples_option = click.option(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from longaxis import threads
 from longaxis.blocks.block import Array
 from longaxis.filler import LEAST_NOISE, Filler
 from longaxis.imputation.observed import Observed
@@ -62,6 +63,7 @@ def expected_moments(filler: Filler, rows: Rows, observed: Observed) -> Moments:
     return Moments((filler.mean - observed.mean) * observed.gain + shift, covariance)
 
 
+@threads.serial_blas()  # The matrices are small, and slabs of rows share out the cores.
 def learn(rows: Rows, complete: Rows, observed: Observed, tally: Tally) -> tuple[Learnt, Moments]:
     """Until a step is a twentieth of the sampling error. Small tables can afford to go on."""
     size, start = tally.sample_size, None
@@ -81,6 +83,9 @@ def _iterate(
     """Iterate to the fixed point, extrapolating from the last few steps (Anderson, 1965)."""
     columns = rows.columns
     state = np.vstack(start or (np.zeros(columns), np.diag(observed.deviation > 0)))
+    # A covariance is in doubt by at least what one row can add to it. For columns that are nearly
+    # always zero, that is far more than the usual 1 / √n, and EM would chase single rows.
+    leeway = np.outer([0, *observed.reach], observed.reach / size**0.5).clip(min=1)
     results: list[Array] = []
     moves: list[Array] = []
     for step in range(1, _MOST_STEPS + 1):
@@ -95,7 +100,8 @@ def _iterate(
             [*moves[-_REMEMBERED_STEPS:], move],
         )
         ahead = _extrapolated(results, moves)
-        change = float(max(np.abs(ahead - state).max(), np.abs(move).max()))
+        steps = np.array([ahead - state, result - state]) / leeway
+        change = float(np.mean(steps**2, axis=1).max()) ** 0.5  # Of the least settled column.
         learnt = Learnt(filler, step, change, change < tolerance)
         moments, state = Moments(result[0], result[1:]), ahead
         if learnt.is_settled:

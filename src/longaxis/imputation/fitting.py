@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,7 +17,7 @@ from longaxis.errors import ConvergenceWarning, InputError, NotFiniteError
 from longaxis.filler import Filler, Imputation, count_gaps
 from longaxis.imputation import em, low_rank
 from longaxis.imputation.observed import Observed
-from longaxis.imputation.rows import Rows, Spool
+from longaxis.imputation.rows import Rows, SpooledRows
 from longaxis.model import Model
 from longaxis.partial import PartialFit, weighted_batches
 from longaxis.settings import Settings
@@ -96,31 +95,30 @@ def fit_stream_with_gaps(
     """Complete rows are summarised as they come, and only the others are kept."""
     complete = PartialFit(features=features, **settings._replace(missing="error")._asdict())
     found, spool = [], None
-    with ExitStack() as cleanup:
-        for batch, own in weighted_batches(batches, weights):
-            first, dropped = complete.n_rows, complete.origin.dropped
-            try:
-                complete.add(batch, own)
-            except NotFiniteError:  # Looking for gaps costs a pass, so it starts with the first.
-                complete.settings = complete.settings._replace(missing="drop")
-                complete.add(batch, own)
-            if complete.origin.dropped > dropped:
-                source = read_input(batch, complete.origin.features).source
-                found.append(_Gaps.of(source, first))
-                spool = spool or cleanup.enter_context(closing(Spool(source.shape[1])))
-                spool.add(source, found[-1].fillable - first, own)
-        if spool is None:
-            return replace(complete.model(), missing="impute")
-        numbers, counts, (columns, *_) = zip(*found, strict=True)
-        gaps = _Gaps(np.concatenate(numbers), np.concatenate(counts), columns)
-        complete.origin, running = complete.origin._replace(dropped=0), complete.running
-        if not len(gaps.fillable):
-            return _noted(complete.model(), gaps)
-        rows = spool.rows()
-        if running.held:
-            source, own = running.held_rows()
-            rows.refer_to(source, np.arange(source.shape[0]), own)
-        return _fit(rows, running.summary, gaps, settings, complete.origin)
+    for batch, own in weighted_batches(batches, weights):
+        first, dropped = complete.n_rows, complete.origin.dropped
+        try:
+            complete.add(batch, own)
+        except NotFiniteError:  # Looking for gaps costs a pass, so it starts with the first.
+            complete.settings = complete.settings._replace(missing="drop")
+            complete.add(batch, own)
+        if complete.origin.dropped > dropped:
+            source = read_input(batch, complete.origin.features).source
+            found.append(_Gaps.of(source, first))
+            spool = spool or SpooledRows(source.shape[1])
+            spool.add(source, found[-1].fillable - first, own)
+    if spool is None:
+        return replace(complete.model(), missing="impute")
+    numbers, counts, (columns, *_) = zip(*found, strict=True)
+    gaps = _Gaps(np.concatenate(numbers), np.concatenate(counts), columns)
+    complete.origin, running = complete.origin._replace(dropped=0), complete.running
+    if not len(gaps.fillable):
+        return _noted(complete.model(), gaps)
+    rows = spool.rows()
+    if running.held:
+        source, own = running.held_rows()
+        rows.refer_to(source, np.arange(source.shape[0]), own)
+    return _fit(rows, running.summary, gaps, settings, complete.origin)
 
 
 def _noted(model: Model, gaps: _Gaps, *more: str) -> Model:

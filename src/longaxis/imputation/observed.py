@@ -16,6 +16,8 @@ class Observed(NamedTuple):
     """NaN for a column with no value, and exact for a constant one."""
     deviation: Array
     weight: float
+    reach: Array
+    """How many deviations the furthest value is from the mean."""
 
     @classmethod
     def of(cls, rows: Rows) -> Observed:
@@ -41,7 +43,8 @@ class Observed(NamedTuple):
         with np.errstate(invalid="ignore"):
             means = sums / counts
             deviations = np.sqrt(np.maximum(squares / counts - means**2, 0))
-        return cls(middle + means * radius, deviations * radius, float(weight))
+        reach = (1 + np.abs(means)) / np.where(deviations > 0, deviations, np.inf)
+        return cls(middle + means * radius, deviations * radius, float(weight), reach)
 
     @property
     def gain(self) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from typing import IO, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,10 +14,9 @@ from longaxis.blocks.block import DOUBLE, Array
 from longaxis.filler import SLAB_CELLS, slabs
 from longaxis.solvers.summary import Summary
 from longaxis.sources.source import Source
+from longaxis.sources.spool import Spool
 
 Result = TypeVar("Result")
-
-_HELD_BYTES = 2**25
 
 
 class Slab(NamedTuple):
@@ -87,41 +86,26 @@ class Rows:
         return totals
 
 
-class Spool:
-    """Copies of rows that will not come again. Past a few megabytes they go to a temporary file."""
+class SpooledRows:
+    """Copies of rows that will not come again, gathered into slabs."""
 
     def __init__(self, columns: int) -> None:
-        import tempfile
-
-        self._rows = Rows(columns)
-        self._waiting: list[tuple[Array, Array]] = []
-        self._waiting_rows = 0
-        self._file: IO[bytes] = tempfile.SpooledTemporaryFile(_HELD_BYTES)  # noqa: SIM115
+        self._rows, self._waiting, self._spool = Rows(columns), Rows(columns), Spool()
 
     def add(self, source: Source, rows: Array, weights: Array | None) -> None:
-        batch = Rows(self._rows.columns)
-        batch.refer_to(source, rows, weights)
-        for read, own in batch.slabs:
-            self._waiting.append((read().astype(DOUBLE, copy=False), own))
-            self._waiting_rows += len(own)
-            if 2 * self._waiting_rows >= batch.height:
+        for some in slabs(source, rows):
+            own = np.ones(len(some)) if weights is None else weights[some]
+            self._waiting.hold(source.take(some), own)
+            if 2 * len(self._waiting) >= self._waiting.height or len(self._waiting.slabs) > 100:
                 self._write()
 
     def rows(self) -> Rows:
         self._write()
         return self._rows
 
-    def close(self) -> None:
-        self._file.close()
-
     def _write(self) -> None:
-        if self._waiting:
-            values, weights = map(np.concatenate, zip(*self._waiting, strict=True))
-            read = partial(self._read, self._file.seek(0, 2), values.shape)
-            self._file.write(np.ascontiguousarray(values).data)
-            self._rows.slabs.append(Slab(read, weights))
-            self._waiting, self._waiting_rows = [], 0
-
-    def _read(self, start: int, shape: tuple[int, int]) -> Array:
-        self._file.seek(start)
-        return np.frombuffer(self._file.read(8 * shape[0] * shape[1])).reshape(shape)
+        if waiting := self._waiting.slabs:
+            values = np.concatenate([slab.read() for slab in waiting], dtype=DOUBLE)
+            weights = np.concatenate([slab.weights for slab in waiting])
+            self._rows.slabs.append(Slab(self._spool.keep(values), weights))
+            waiting.clear()

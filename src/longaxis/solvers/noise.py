@@ -47,6 +47,8 @@ def count_above_uneven_noise(
     components. So each count is tried against the edge for the variances that it leaves (Dobriban
     and Owen, 2019). `variances` are the columns' shares.
     """
+    if most < len(shares) and shares[most - 1] > _LAST_CLIFF * shares[most]:
+        return most
     left, untouched = variances.astype(float), np.ones(len(variances))
     for count in range(1, min(most, len(shares))):
         squares = axes[count - 1].astype(float) ** 2
@@ -54,10 +56,6 @@ def count_above_uneven_noise(
         noise = np.clip(left / np.maximum(untouched, 1e-9), 0, variances)
         if not noise.any() or rows <= count:
             break
-        # By Weyl's inequality, no variance is much below the noise level of the same rank.
-        slack = max(1 - (len(noise) / rows) ** 0.5, 0) ** 2 / 2
-        if most < len(shares) and shares[most] < slack * np.sort(noise)[-1 - most]:
-            continue
         # Silverstein and Choi (1995): the edge is the least value of this, past the largest.
         z = noise.max() * (1 + np.geomspace(1e-3, 10, 24))
         edge = min(at * (1 + np.sum(noise / (at - noise)) / (rows - count)) for at in z)

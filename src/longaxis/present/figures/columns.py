@@ -101,7 +101,9 @@ def _coloured_table(canvas: Canvas, table: Array) -> None:
 
 
 def checked_shape(shape: Sequence[int], model: Model) -> tuple[int, ...]:
-    if math.prod(shape) != model.n_features or len(shape) < 2 or tuple(shape[2:]) not in ((), (3,)):
+    shape = np.ravel(shape).tolist()
+    are_lengths = len(shape) > 1 and all(isinstance(side, int) and side > 0 for side in shape)
+    if not are_lengths or math.prod(shape) != model.n_features or shape[2:] not in ([], [3]):
         raise InputError(
             f"Rows of {model.n_features:,} values are not images of {' by '.join(map(str, shape))}."
             " Give the height and width (and 3, for colour), and leave out any column of labels."

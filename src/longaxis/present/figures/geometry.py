@@ -25,7 +25,7 @@ _SHORTEST = 0.25  # Beside the first arrow. A shorter one would be lost among th
 def as_analysed(model: Model, samples: Samples, columns: Sequence[int]) -> Array:
     """Two columns in the units where the axes are perpendicular: standardised, if they were."""
     pair = list(columns)
-    values = samples.columns(pair)
+    values = samples.columns(pair, model.n_features)
     values[np.isnan(values).any(axis=1)] = np.nan
     return values if model.scale is None else (values - model.mean[pair]) / model.scale[pair]
 

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from longaxis.errors import InputError
 from longaxis.model import Model
 from longaxis.present.lesson.steps import sections
 from longaxis.present.lesson.worked import Worked
@@ -15,6 +16,7 @@ from longaxis.present.pages.document import Document
 from longaxis.present.pages.terminal import as_text
 from longaxis.present.rows.samples import Samples
 from longaxis.present.words.catalogue import Words
+from longaxis.present.words.translation import translated
 from longaxis.settings import Components
 
 EXAMPLES = ("students", "twenty-points", "noisy-line")
@@ -66,7 +68,10 @@ def explain(
         `"en"` or `"zh"`.
     """
     example = example_named(data)
-    return taught(Samples.of(example or data, features), example, n_components, scale, lang)
+    try:
+        return taught(Samples.of(example or data, features), example, n_components, scale, lang)
+    except InputError as error:
+        raise InputError(translated(str(error), Words(lang).lang)) from None
 
 
 def taught(

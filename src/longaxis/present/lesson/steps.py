@@ -1,6 +1,7 @@
 """The lesson's sections, in order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from longaxis.present.pages.advice import PRESSING, worded
 from longaxis.present.pages.document import Block, Formula, Grid, Section, Text
 from longaxis.present.pages.tables import variance_table
 from longaxis.present.pages.terminal import plain
+from longaxis.present.words.naming import feature_names
 from longaxis.present.words.numerals import aligned, number, percent, without_noise
 
 _MOST_AXES, _MOST_WRITTEN_OUT = 6, 2
@@ -54,7 +56,8 @@ def _data(w: Worked, introduction: str) -> Iterator[Block]:
     if remarks:
         yield Text(remarks)
     yield w.like_data(t("lesson.the_data"), w.values)
-    advice = advise(Study(w.full, w.samples.data), row_name=lambda row: w.samples.names([row])[0])
+    named = replace(w.full, features=w.full.features or tuple(feature_names(w.full)))
+    advice = advise(Study(named, w.samples.data), row_name=lambda row: w.samples.names([row])[0])
     yield from (worded(one, t) for one in advice if one.kind in PRESSING)
 
 

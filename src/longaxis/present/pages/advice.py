@@ -10,8 +10,8 @@ PRESSING = ("units", "class_code", "year", "one_row")
 
 def worded(advice: Advice, words: Words) -> Text:
     """The English is the analysis layer's own; the catalogue has headings and translations."""
-    text, lead = str(advice), words(f"advice.{advice.kind}")
-    if words.lang != "en":
-        keys = (f"advice.{advice.kind}_{part}" for part in ("finding", "remedy"))
-        text = words.joined(*(words(key, **advice.facts) for key in keys))
+    lead = words(f"advice.{advice.kind}")
+    text = (
+        str(advice) if words.lang == "en" else words(f"advice.{advice.kind}_text", **advice.facts)
+    )
     return Text(text, lead, "warning" if advice.kind in (*PRESSING, "batch") else "aside")

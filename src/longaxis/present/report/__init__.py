@@ -15,7 +15,7 @@ def report(subject: Subject) -> Document:
     """The standard report. Another kind can take any of its sections, and add its own."""
     t, model = subject.words, subject.model
     parts = {
-        "findings": [*findings(subject)],  # At once: its scratch is freed before scores are held.
+        "findings": findings(subject),
         "rows": [*explorer(subject), *rows(subject)],
         "components": components(subject),
         "columns": columns(subject),

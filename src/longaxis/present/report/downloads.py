@@ -21,7 +21,7 @@ def downloads(s: Subject) -> Iterator[Block]:
     t, model, names = s.words, s.model, s.study.model.component_names
     rows = np.arange(len(s.samples)) if len(s.samples) * len(names) <= _MOST_CELLS else s.shown
     count = max(len(names), min(s.kept, _MOST_CELLS // len(rows)))
-    study = s.study if count == len(names) else s.first(count)
+    study = s.first(count)
     scores = labelled(_row_labels(s, rows), study.scores[rows], study.model.component_names)
     yield csv_download("scores", t("report.file_scores", rows=len(rows), count=count), scores)
 

@@ -41,8 +41,8 @@ def explorer(s: Subject) -> Iterator[Block]:
         },
     }
     caption = t("report.caption_explorer")
-    if len(shown) < len(s.scored):
-        caption = t.joined(caption, t("report.thinned", shown=len(shown), rows=len(s.scored)))
+    if len(shown) < s.scored:
+        caption = t.joined(caption, t("report.thinned", shown=len(shown), rows=s.scored))
         if len(s.unusual):
             kept = "report.all_outliers" if is_unusual.sum() == len(s.unusual) else "report.worst"
             caption = t.joined(caption, t(kept, count=int(is_unusual.sum())))

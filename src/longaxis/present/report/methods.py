@@ -7,6 +7,7 @@ from longaxis.present.pages.document import Block, Text
 from longaxis.present.report.subject import Subject
 from longaxis.present.rows.cloud import FALSE_ALARM
 from longaxis.present.words.numerals import percent
+from longaxis.present.words.translation import translated
 
 
 def methods(s: Subject) -> Iterator[Block]:
@@ -36,4 +37,4 @@ def methods(s: Subject) -> Iterator[Block]:
     yield Text(t("report.accuracy", error=model.method[2]), style="small")
     if s.notes:
         yield Text("", t("report.notes"), "small")
-        yield from (Text(note, style="small") for note in s.notes)
+        yield from (Text(translated(note, t.lang), style="small") for note in s.notes)

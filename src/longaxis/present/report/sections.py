@@ -77,7 +77,7 @@ def unusual_rows(s: Subject) -> Iterator[Block]:
     cloud = s.cloud(np.column_stack([found.t2, found.spe]), most_named=8)
     draw = partial(row_figures.outlier_map, cloud=cloud, limits=(found.t2_limit, found.spe_limit))
     caption = t("report.caption_outliers", count=s.kept, chance=FALSE_ALARM)
-    if len(s.unusual) and len(s.shown) < len(s.scored):
+    if len(s.unusual) and len(s.shown) < s.scored:
         caption = t.joined(caption, t("report.denser_past_limits"))
     if np.isfinite(found.spe_limit):
         yield Picture("outliers", caption, draw)
@@ -92,8 +92,8 @@ def unusual_rows(s: Subject) -> Iterator[Block]:
 def _unusual_table(s: Subject) -> Grid:
     t, found = s.words, s.outliers
     worst = s.unusual[:_MOST_LISTED_ROWS]
-    why, lines = causes(s.kept_study, worst), []
-    for row, name, blame in zip(worst, s.samples.names(worst), why.blame(found), strict=True):
+    blames, lines = causes(s.kept_study, worst).blame(found), []
+    for row, name, blame in zip(worst, s.samples.names(worst), blames, strict=True):
         culprits = np.argsort(-blame)[:3]
         culprits = culprits[blame[culprits] >= max(blame.max() / 4, _LEAST_BLAME)]
         shares = [

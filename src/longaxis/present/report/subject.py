@@ -29,6 +29,7 @@ from longaxis.present.words.naming import feature_names, told_apart
 
 NOTABLE = 0.1  # The least share of a component's variance that a label is said to explain.
 _EXPLORED, _DESCRIBED, _MOST_LABELS, _FEW_COLUMNS = 10, 4, 20, 40
+_HELD_SCORES = 2**25
 _LONGEST_NAME, _MOST_QUESTIONS = 60, 200
 
 
@@ -66,12 +67,24 @@ class Subject:
         return with_more_components(self.fitted)
 
     def first(self, count: int) -> Study:
-        return Study(self.model.leading(count), self.fitted.data, self.fitted.given_weights)
+        return self._widest.leading(count)
+
+    @cached_property
+    def _explored(self) -> int:
+        return int(np.clip(_HELD_SCORES // len(self.samples), _DESCRIBED, _EXPLORED))
+
+    @cached_property
+    def _widest(self) -> Study:
+        """Every other study is a view of this one's scores, which take most of the memory."""
+        study = Study(self.model, self.fitted.data, self.fitted.given_weights)
+        study = study.leading(max(self._explored, self.kept))
+        study.weights  # noqa: B018 (worked out now, with the scores, for the views to share)
+        return study
 
     @cached_property
     def study(self) -> Study:
         """The components that can be looked at."""
-        return self.first(_EXPLORED)
+        return self.first(self._explored)
 
     @cached_property
     def kept_study(self) -> Study:
@@ -99,7 +112,7 @@ class Subject:
     @cached_property
     def ranks(self) -> Ranks | None:
         """What each rule would keep, unless finding every component would be slow."""
-        return ranks(self.fitted) if is_quick_in_full(self.model) else None
+        return ranks(self.kept_study) if is_quick_in_full(self.model) else None
 
     @cached_property
     def correlations(self) -> Array:
@@ -156,14 +169,14 @@ class Subject:
     def groups(self) -> Groups | None:
         return next(iter(self.telling), None)
 
-    @cached_property
-    def scored(self) -> Array:
-        """The rows that have scores, which those left out for their gaps do not."""
-        return np.flatnonzero(~np.isnan(self.study.scores[:, 0]))
+    @property
+    def scored(self) -> int:
+        """How many rows have scores, which those left out for their gaps do not."""
+        return int(np.count_nonzero(self.study.used))
 
     @property
     def dropped(self) -> int:
-        return len(self.samples) - len(self.scored)
+        return len(self.samples) - self.scored
 
     @property
     def filled(self) -> int:

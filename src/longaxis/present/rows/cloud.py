@@ -39,9 +39,10 @@ def thinned(
     if len(rows) <= most:
         return rows
     wanted = [np.empty(0, int) if keep is None else keep[: most // 2]]
+    ends = [_EXTREMES, -_EXTREMES - 1]
     for axis in points.T:
-        order = np.argpartition(axis[rows], [_EXTREMES, -_EXTREMES])
-        wanted += [rows[order[:_EXTREMES]], rows[order[-_EXTREMES:]]]
+        low, high = np.partition(axis[rows], ends)[ends]
+        wanted += [np.flatnonzero(axis < low), np.flatnonzero(axis > high)]
     random = np.random.default_rng(0)
     if groups:
         codes = groups.codes[rows]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,14 +12,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from longaxis.analysis.study import joined
 from longaxis.blocks.block import Array
+from longaxis.errors import InputError
+from longaxis.filler import slabs
 from longaxis.sources.frames import is_instance
-from longaxis.sources.inputs import Features, is_stream, read_input, stacked
+from longaxis.sources.inputs import Features, is_stream, read_input, stacked, wrong_width
+from longaxis.sources.spool import Spool
 
 if TYPE_CHECKING:
     from longaxis.files.tables.table import Table
 
-_CELLS_AT_ONCE = 1 << 22
+# A pass over so many rows is as quick from a temporary file, and a fit needs only one.
+_HELD_TALL_CELLS, _TALL = 2**25, 64
 # The reader's reasons for making a column a label that mean it only identifies rows.
 _ONLY_IDENTIFY = ("--id", "row names", "named as an id", "counts the rows")
 
@@ -56,20 +62,22 @@ class Samples:
 
     @staticmethod
     def of_table(table: Table, held_cells: float = np.inf) -> Samples:
-        """From an open file, which must stay open if it has more than `held_cells`."""
-
-        def read_again() -> Iterator[Any]:
-            return (block.values for block in table.blocks())
-
-        parts, labels, weights, rows = [], [], [], 0
+        """From an open file. With a limit, the numbers of a large table go to a temporary file."""
+        parts, spooled, spool, labels, weights, rows = deque[Any](), [], Spool(), [], [], 0
+        if held_cells < np.inf:
+            held_cells = min(held_cells, max(_HELD_TALL_CELLS, _TALL * len(table.features) ** 2))
         for block in table.blocks():
             rows += len(block)
             labels.append(block.labels)
             weights.append(block.weights)
             parts.append(block.values)
             if rows * len(table.features) > held_cells and len(labels) > 1:
-                parts.clear()
-        data = read_again if not parts else parts[0] if len(parts) == 1 else _joined(parts, rows)
+                spooled += [spool.keep(parts.popleft()) for _ in range(len(parts))]
+
+        def read_again() -> Iterator[Array]:
+            return (read() for read in spooled)
+
+        data = read_again if spooled else joined(parts.popleft() for _ in range(len(parts)))
         chosen = next((name for name, why in table.labels.items() if why == "--id"), None)
         codes = tuple(name for name, why in table.labels.items() if why in _ONLY_IDENTIFY)
         numbers = np.arange(1, rows + 1)
@@ -101,14 +109,15 @@ class Samples:
         """These rows' numbers, as a dense array."""
         return np.asarray(read_input(self.data, self.features).source.take(rows), float)
 
-    def columns(self, chosen: list[int]) -> Array:
-        """These columns' numbers, as a new dense array."""
-        parts = []
+    def columns(self, chosen: list[int], of: int) -> Array:
+        """Some `of` so many columns, as a new dense array."""
+        parts = [np.empty((0, len(chosen)))]
         for block in self.data() if callable(self.data) else [self.data]:
             source = read_input(block, self.features).source
             rows, columns = source.shape
-            slabs = np.array_split(np.arange(rows), 1 + rows * columns // _CELLS_AT_ONCE)
-            parts += [source.take(slab)[:, chosen] for slab in slabs]
+            if columns != of:
+                raise wrong_width(columns, of)
+            parts += [source.take(some)[:, chosen] for some in slabs(source, np.arange(rows))]
         return np.concatenate(parts, dtype=float)
 
     def subset(self, rows: Array) -> Samples:
@@ -119,15 +128,6 @@ class Samples:
         return replace(self, data=data, labels=labels, numbers=self.numbers[rows])
 
 
-def _joined(parts: list[Array], rows: int) -> Array:
-    """Each part is let go once it is copied, so that the table is never in memory twice."""
-    whole = np.empty((rows, parts[0].shape[1]), parts[0].dtype)
-    while parts:
-        part = parts.pop()
-        whole[rows - len(part) : rows], rows = part, rows - len(part)
-    return whole
-
-
 def as_labels(values: Any, name: str = "") -> pl.Series:
     """Any sequence as a column, of numbers if it holds numbers and of text otherwise."""
     if isinstance(values, pl.Series):
@@ -135,7 +135,11 @@ def as_labels(values: Any, name: str = "") -> pl.Series:
     name = name or str(getattr(values, "name", None) or "")
     if is_instance(values, "pandas", "Series", "Index", "Categorical"):
         values = values.to_numpy(object, na_value=None).tolist()
+        values = [cell if cell is None or np.isscalar(cell) else str(cell) for cell in values]
     array = np.asarray(values)
+    if array.shape[1:] not in ((), (1,)) or not array.ndim:
+        raise InputError(f"Labels have a value for each row, and these the shape {array.shape}.")
+    array = array.ravel()
     if array.dtype.kind in "biuf":
         return pl.Series(name, array, nan_to_null=True)
     return pl.Series(name, [None if cell is None else str(cell) for cell in array], pl.String)
@@ -148,7 +152,8 @@ def _split(data: Any, features: Sequence[Hashable] | None) -> tuple[Any, pl.Data
     if isinstance(data, pl.DataFrame):
         numeric = data.select(pl.selectors.numeric() | pl.selectors.boolean())
         used = numeric.columns if features is None else list(map(str, features))
-        return numeric if features is None else data, data.drop(used, strict=False)
+        others = data.drop(used, strict=False).select(~pl.selectors.nested())
+        return numeric if features is None else data, others
     if not is_instance(data, "pandas", "DataFrame"):
         return data, pl.DataFrame()
     numeric = data.select_dtypes(["number", "bool"])
