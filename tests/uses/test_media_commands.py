@@ -232,7 +232,7 @@ def test_bad_input_is_explained_and_nothing_is_written(longaxis, photo, command,
 
 def test_a_missing_extra_gives_the_install_command(tmp_path):
     script = (
-        "import sys; sys.modules.update(av=None, PIL=None);"
+        "import sys; sys.modules.update(av=None, tifffile=None);"
         "from longaxis import compress, decompress, denoise, cli; cli.main()"
     )
     command = [sys.executable, "-c", script, "compress", __file__, "-o", tmp_path / "a.lax"]

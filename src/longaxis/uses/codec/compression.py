@@ -19,7 +19,15 @@ from longaxis.text import counted
 from longaxis.uses.codec import container
 from longaxis.uses.codec.groups import Encoder
 from longaxis.uses.codec.layout import GROUP_FRAMES, Layout
-from longaxis.uses.media.kinds import Frame, NotPictureError, Picture, Playback, Video, pixels_of
+from longaxis.uses.media.kinds import (
+    Frame,
+    NotPictureError,
+    Picture,
+    Playback,
+    Video,
+    check_size,
+    pixels_of,
+)
 
 _LOWEST_PSNR, _HIGHEST_PSNR = 10, 100
 _MEDIA_SUFFIX = r"\.(mkv|mp4|m4v|mov|avi|mpe?g|web[mp]|png|jpe?g|tiff?|gif|bmp|avif|hei[cf])"
@@ -143,9 +151,11 @@ def _opened(source: Any) -> Iterator[_Source]:
 def _from_array(array: Any) -> _Source:
     if array.dtype == np.uint8 and array.size:
         if array.ndim == 4 and array.shape[3] == 3:
+            check_size("The array", *array.shape[1:3], is_video=True)
             frames = (Frame(time, pixels) for time, pixels in enumerate(array))
             return _Source(Video(frames, Playback(), len(array), []))
         if array.ndim in (2, 3) and np.atleast_3d(array).shape[2] <= 4:
+            check_size("The array", *array.shape[:2])
             return _from_picture(Picture(np.atleast_3d(array), {}), "The array")
     raise InputError(
         f"The array is {array.dtype} of shape {array.shape}. Pass uint8 of (height, width),"

@@ -12,7 +12,7 @@ import numpy as np
 
 from longaxis.errors import InputError
 from longaxis.uses.codec.layout import COLOURS, GROUP_FRAMES, SIDE, Axes, Group, Layout
-from longaxis.uses.media.kinds import MOST_PIXELS, Playback
+from longaxis.uses.media.kinds import Playback, check_size
 
 SIGNATURE, VERSION = b"\x89LAX\r\n\x1a\n", 1
 HEADER, PROFILE, ALPHA, GROUP, END = b"H", b"P", b"A", b"G", b"E"
@@ -39,12 +39,20 @@ class Header(NamedTuple):
     def unpacked(cls, data: bytes) -> "Header":
         fields = json.loads(data)
         layout = Layout(*(int(fields[name]) for name in Layout._fields))
-        if min(layout) < 1 or layout.height * layout.width > MOST_PIXELS:
+        playback = _playback(**fields["video"]) if "video" in fields else None
+        if min(layout) < 1:
             raise ValueError("impossible size")
-        video = fields.get("video")
-        values = [video[name] for name in Playback._fields] if video else []
-        parsed: list[Any] = [Fraction(*v) if isinstance(v, list) else int(v) for v in values]
-        return cls(layout, Playback(*parsed) if video else None, bool(fields["grey"]))
+        check_size("", layout.height, layout.width, is_video=bool(playback))
+        return cls(layout, playback, bool(fields["grey"]))
+
+
+def _playback(primaries: int, transfer: int, **pairs: list[int]) -> Playback:
+    """Its numbers must fit FFmpeg's."""
+    ratios = {name: Fraction(*pair) for name, pair in pairs.items()}
+    terms = [term for pair in pairs.values() for term in pair]
+    if not 0 < min(terms) <= max(terms) < 2**31 or not {primaries, transfer} <= {*range(256)}:
+        raise ValueError("impossible playback")
+    return Playback(primaries=int(primaries), transfer=int(transfer), **ratios)
 
 
 def packed_group(times: Sequence[int], group: Group) -> bytes:

@@ -1,9 +1,9 @@
 """`longaxis.decompress`."""
 
 import re
-import struct
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, overload
@@ -70,7 +70,7 @@ def _save_video(contents: _Contents, frames: Iterator[Frame], output: Path) -> l
         raise InputError(f"{output}: a video would lose the picture's transparency. Use .png.")
     check_destinations([output], [contents.path])
     with replacing(output) as file:
-        write_video(frames, contents.header.playback or Playback(), output.suffix.lower(), file)
+        write_video(frames, contents.header.playback or Playback(), output, file)
     return [output]
 
 
@@ -93,29 +93,34 @@ def _checked_contents(path: Path) -> _Contents:
     parts: dict[bytes, bytes] = {}
     length = 0
     with opened(path) as file:
-        try:
-            for kind, data in container.records(file, path):
-                if kind == container.HEADER and not parts:
-                    parts[kind], header = data, container.Header.unpacked(data)
-                elif kind == container.GROUP and parts:
+        for kind, data in container.records(file, path):
+            with _fitting_together(path):
+                if not parts:
+                    header = container.Header.unpacked(data)
+                if kind == container.GROUP:
                     length += len(container.unpacked_group(data, header.layout)[0])
-                elif parts:
-                    parts[kind] = data
-            if not length:
-                raise ValueError("no frames")
-            height, width, _ = header.layout
-            profile = zlib.decompressobj().decompress(
-                parts.get(container.PROFILE, b""), _LARGEST_PROFILE
-            )
-            alpha = None
-            if container.ALPHA in parts:
-                data = zlib.decompressobj().decompress(parts[container.ALPHA], height * width)
-                alpha = np.frombuffer(data, np.uint8).reshape(height, width, 1)
-        except InputError:
-            raise
-        except (ArithmeticError, LookupError, TypeError, ValueError, struct.error, zlib.error):
-            raise container.damaged(path, "its parts do not fit together") from None
+                parts[kind] = data
+    with _fitting_together(path):
+        if not length:
+            raise ValueError("no frames")
+        height, width, _ = header.layout
+        profile, alpha = _inflated(parts.get(container.PROFILE, b""), _LARGEST_PROFILE), None
+        if container.ALPHA in parts:
+            data = _inflated(parts[container.ALPHA], height * width)
+            alpha = np.frombuffer(data, np.uint8).reshape(height, width, 1)
     return _Contents(path, header, length, alpha, profile)
+
+
+@contextmanager
+def _fitting_together(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception:  # JSON, struct, zlib and NumPy each have errors of their own.
+        raise container.damaged(path, "its parts do not fit together") from None
+
+
+def _inflated(data: bytes, most: int) -> bytes:
+    return zlib.decompressobj().decompress(data, most)
 
 
 def _frames(contents: _Contents, progress: Progress) -> Iterator[Frame]:

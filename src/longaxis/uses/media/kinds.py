@@ -9,7 +9,7 @@ import numpy as np
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
 
-MOST_PIXELS, MOST_FRAME_PIXELS = 150_000_000, 40_000_000
+MOST_PIXELS, MOST_FRAME_PIXELS, LONGEST_SIDE = 150_000_000, 40_000_000, 100_000
 VIDEO_SUFFIXES = ".mkv", ".mp4"
 _UNSPECIFIED = 2  # In the numbering of ITU-T H.273.
 
@@ -52,6 +52,15 @@ class Video(NamedTuple):
     """In frames, roughly."""
     notes: list[str]
     """Complete once the frames have been read."""
+
+
+def check_size(name: object, height: int, width: int, is_video: bool = False) -> None:
+    most = MOST_FRAME_PIXELS if is_video else MOST_PIXELS
+    if height * width > most or max(height, width) > LONGEST_SIDE:
+        raise InputError(
+            f"{name}: it is {width}x{height}, and the limit is {most // 10**6} megapixels and"
+            f" {LONGEST_SIDE:,} pixels a side. Crop it or scale it down."
+        )
 
 
 def pixels_of(image: Any) -> Array:

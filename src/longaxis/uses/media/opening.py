@@ -12,7 +12,3 @@ def opened(path: Path) -> BinaryIO:
         cause = "this is not a plain file" if path.exists() else "there is no such file"
         raise InputError(f"{path}: {cause}. Check the name.")
     return path.open("rb")
-
-
-def too_large(path: Path, most: int) -> InputError:
-    return InputError(f"{path}: it has over {most // 10**6} megapixels. Crop it or scale it down.")

@@ -10,16 +10,14 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError, importing_extra
 from longaxis.files.containers import damage_reported
 from longaxis.files.wording import Origin
-from longaxis.uses.media.kinds import MOST_PIXELS, NotPictureError, Picture
-from longaxis.uses.media.opening import opened, too_large
-
-with importing_extra("media"):
-    from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
+from longaxis.uses.media.kinds import LONGEST_SIDE, NotPictureError, Picture, check_size
+from longaxis.uses.media.opening import opened
 
 _READ = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "JPEG2000", "AVIF")
 _WRITTEN = {".png": "PNG", ".tif": "TIFF", ".tiff": "TIFF", ".jpg": "JPEG", ".jpeg": "JPEG"}
@@ -68,10 +66,14 @@ def _image(path: Path) -> Iterator[tuple[Image.Image, BinaryIO]]:
                 f"{path}: this is not a picture that can be read. Save it as PNG, JPEG, or TIFF of"
                 " 8 or 16 bits; or, for an array in a .npy file, add --matrix."
             ) from None
+        except MemoryError:
+            raise ValueError("its header gives an impossible length") from None
         except Image.DecompressionBombError:
-            raise too_large(path, MOST_PIXELS) from None
-        if image.width * image.height > MOST_PIXELS:
-            raise too_large(path, MOST_PIXELS)
+            raise InputError(f"{path}: it has too many pixels. Crop it or scale it down.") from None
+        check_size(path, image.height, image.width)
+        if image.format == "PNG":  # Loading ignores the pixels' checksums, and this uses it up.
+            image.verify()
+            image = Image.open(file, formats=["PNG"])
         yield image, file
 
 
@@ -123,7 +125,7 @@ def format_for(path: Path, picture: Picture) -> str:
         raise InputError(f"{path}: {kind} would lose the picture's depth ({dtype}). Use {choices}.")
     if picture.has_alpha and kind not in ("PNG", "TIFF", "WEBP"):
         raise InputError(f"{path}: {kind} would lose the picture's transparency. Use .png.")
-    if max(picture.pixels.shape) > _LONGEST_SIDE.get(kind, MOST_PIXELS):
+    if max(picture.pixels.shape) > _LONGEST_SIDE.get(kind, LONGEST_SIDE):
         raise InputError(f"{path}: the picture is too large for {kind}. Use .png.")
     return kind
 

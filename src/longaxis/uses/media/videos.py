@@ -15,8 +15,8 @@ from longaxis.errors import InputError, importing_extra
 from longaxis.files.containers import damage_reported
 from longaxis.files.wording import Origin
 from longaxis.text import counted
-from longaxis.uses.media.kinds import MOST_FRAME_PIXELS, Frame, Playback, Video
-from longaxis.uses.media.opening import opened, too_large
+from longaxis.uses.media.kinds import MOST_FRAME_PIXELS, Frame, Playback, Video, check_size
+from longaxis.uses.media.opening import opened
 
 with importing_extra("media"):
     import av
@@ -34,13 +34,22 @@ _ENCODERS = {
 @contextmanager
 def open_video(path: Path) -> Iterator[Video]:
     with opened(path) as file:
-        with damage_reported(Origin(str(path)), "a video or a picture"):
+        with _parsing(path, "a video or a picture"):
             # Without protocols, a playlist cannot have FFmpeg fetch what it names.
             container = av.open(
                 file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore"
             )
         with container:
             yield _video_in(container, path)
+
+
+@contextmanager
+def _parsing(path: Path, kind: str) -> Iterator[None]:
+    with damage_reported(Origin(str(path)), kind):
+        try:
+            yield
+        except av.MemoryError:  # type: ignore[attr-defined]  # FFmpeg refuses to ask for over 2 GB.
+            raise ValueError("it gives an impossible length") from None
 
 
 def _video_in(container: Any, path: Path) -> Video:
@@ -51,13 +60,15 @@ def _video_in(container: Any, path: Path) -> Video:
         raise InputError(f"{path}: it holds no video. If it is a picture, save it as PNG or JPEG.")
     if stream.codec_context is None:
         raise InputError(f"{path}: FFmpeg has no decoder for this video. Save it as H.264.")
-    if stream.width * stream.height > MOST_FRAME_PIXELS:
-        raise too_large(path, MOST_FRAME_PIXELS)
+    check_size(path, stream.height, stream.width, is_video=True)
+    # For frames that grow later. FFmpeg counts their padding too.
+    stream.codec_context.options = {"max_pixels": str(2 * MOST_FRAME_PIXELS)}
     stream.thread_type = "AUTO"
     decoded = _decoded(container, stream, path)
     first = next(decoded, None)
     if first is None:
         raise InputError(f"{path}: its video has no frames that can be read. Copy it again.")
+    check_size(path, first.height, first.width, is_video=True)
 
     seconds = (container.duration or 0) / av.time_base
     # A bare stream has no duration, and FFmpeg then gives 25 as the average of any rate.
@@ -88,7 +99,7 @@ def _orientation(frame: Any) -> tuple[int, bool]:
 
 
 def _decoded(container: Any, stream: Any, path: Path) -> Iterator[Any]:
-    with damage_reported(Origin(str(path)), "a video"):
+    with _parsing(path, "a video"):
         yield from container.decode(stream)
 
 
@@ -141,7 +152,17 @@ def _upright(frames: Iterable[Any], first: Any, turns: int, playback: Playback) 
         yield Frame(time, np.rot90(rgb.to_ndarray(), turns))
 
 
-def write_video(frames: Iterable[Frame], playback: Playback, suffix: str, file: BinaryIO) -> None:
+def write_video(frames: Iterable[Frame], playback: Playback, path: Path, file: BinaryIO) -> None:
+    try:
+        _write(frames, playback, path.suffix.lower(), file)
+    except av.FFmpegError as error:
+        raise InputError(
+            f"{path}: this format cannot hold frames of this size or timing ({error.strerror})."
+            " Use .png."
+        ) from None
+
+
+def _write(frames: Iterable[Frame], playback: Playback, suffix: str, file: BinaryIO) -> None:
     """Each frame is copied before the next is asked for."""
     form, codec, options = _ENCODERS[suffix]
     reformatter = VideoReformatter()
