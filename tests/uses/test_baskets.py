@@ -92,7 +92,9 @@ def test_the_order_of_lines_changes_nothing():
 def test_shuffling_keeps_each_items_values_and_breaks_what_goes_together():
     found = baskets(shoppers(2), "who", "what")
     before = found.tastes.toarray()
-    after = shuffled(found.tastes, found.purchases.counts, found.points).toarray()
+    after = shuffled(
+        found.tastes, found.purchases.counts, found.points, np.random.default_rng(0)
+    ).toarray()
     np.testing.assert_array_equal(np.sort(after, axis=0), np.sort(before, axis=0))
     pairs = np.triu_indices(30, 1)
     assert abs(np.corrcoef(before.T)[pairs]).max() > 0.8
@@ -246,9 +248,24 @@ def test_bad_arguments_are_refused(small):
         baskets(np.eye(3), "who", "what")
 
 
-@pytest.mark.parametrize(("size", "items"), [(1, 8), (2, 4), (3, 3), (5, 3)])
+@pytest.mark.parametrize(("size", "items"), [(1, 8), (2, 4), (3, 3), (5, 3), (5, 2), (10, 2)])
 def test_the_few_ways_to_fill_a_small_basket_are_not_kinds_of_customer(size, items):
     assert baskets(shoppers(1, 200, items, lambda _: size, liking=1), "who", "what").is_weak
+
+
+@pytest.mark.parametrize("size", [5, 10, 30, 150])
+@pytest.mark.parametrize("customers", [20, 60])
+def test_luck_among_few_customers_of_two_items_is_not_kinds(customers, size):
+    for seed in range(3):
+        what = np.random.default_rng(seed).choice(2, customers * size, p=[0.59, 0.41])
+        log = {"who": np.repeat(np.arange(customers), size), "what": what}
+        assert baskets(log, "who", "what").is_weak
+
+
+def test_two_items_can_still_show_real_kinds():
+    log = shoppers(1, 60, 2, lambda _: 30)
+    other = log.with_columns(who="b" + pl.col("who"), what=pl.lit("item 1"))
+    assert not baskets(pl.concat([log, other]), "who", "what").is_weak
 
 
 def test_real_kinds_are_found_in_small_baskets_of_equal_size():

@@ -21,7 +21,7 @@ from longaxis.present.rows.samples import Samples
 from longaxis.present.words.catalogue import Words
 from longaxis.present.words.naming import axis_title, feature_names, leading_columns
 from longaxis.present.words.numerals import percent
-from longaxis.uses.baskets.segments import LEAST_LEAD, LEAST_SILHOUETTE
+from longaxis.uses.baskets.segments import LEAST_DEVIATIONS, LEAST_LEAD, LEAST_SILHOUETTE
 from longaxis.uses.baskets.tastes import Baskets, Segment, reliabilities
 
 if TYPE_CHECKING:
@@ -117,8 +117,13 @@ def _segments(found: Baskets, t: Words) -> Iterator[Block]:
         yield Picture(f"segment-{segment.number}", t("baskets.caption_segment", **fields), draw)
     header = [t(f"baskets.{name}") for name in ("segments", "found", "one_cloud", "chosen")]
     rows = [
-        [str(count), f"{silhouette:z.2f}", f"{baseline:z.2f}", "✓" * (count == found.separation[0])]
-        for count, silhouette, baseline in found.trials
+        [
+            str(one.segments),
+            f"{one.silhouette:z.2f}",
+            f"{one.baseline:z.2f}",
+            "✓" * (one == found.separation),
+        ]
+        for one in found.trials
     ]
     yield Grid(t("baskets.trial_table"), header, rows)
 
@@ -235,7 +240,12 @@ def _methods(found: Baskets, t: Words) -> Iterator[Block]:
         t("baskets.method_fit", version=__version__),
         t("baskets.method_segments", count=found.model.n_components),
         t("baskets.method_choice") if len(found.trials) > 1 else "",
-        t("baskets.method_weak", silhouette=LEAST_SILHOUETTE, lead=LEAST_LEAD),
+        t(
+            "baskets.method_weak",
+            silhouette=LEAST_SILHOUETTE,
+            lead=LEAST_LEAD,
+            deviations=LEAST_DEVIATIONS,
+        ),
     )
     yield Text(paragraph, style="quote")
     yield from (Text(note, style="small") for note in notes(found, t))

@@ -1,6 +1,7 @@
 """Groups of customers with like scores, and whether they are any more than cuts through a cloud."""
 
 import warnings
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,9 @@ from longaxis.files.grid.cells import Floats, Indices
 
 MOST_SEGMENTS = 20
 _MOST_TRIED, _MOST_SAMPLED, _STARTS, _MOST_BANDS = 8, 1500, 4, 10
-_FEWEST_DRAWN = 100
-# Kaufman and Rousseeuw's limit for any structure, and the least lead over a cloud that has none.
-LEAST_SILHOUETTE, LEAST_LEAD = 0.25, 0.15
+_MOST_DRAWS, _ROWS_DRAWN = 12, 6000
+# Kaufman and Rousseeuw's limit for any structure, and the least lead over crowds that have none.
+LEAST_SILHOUETTE, LEAST_LEAD, LEAST_DEVIATIONS = 0.25, 0.15, 3
 
 
 class Trial(NamedTuple):
@@ -23,25 +24,27 @@ class Trial(NamedTuple):
 
     segments: int
     silhouette: float
-    baseline: float
-    """The silhouette of as many segments in a crowd that has no groups."""
+    by_chance: tuple[float, ...]
+    """For each draw of crowds that have no groups, their highest silhouette."""
 
     @property
-    def lead(self) -> float:
-        return self.silhouette - self.baseline
+    def baseline(self) -> float:
+        return float(np.mean(self.by_chance))
 
     @property
     def is_weak(self) -> bool:
-        return self.silhouette < LEAST_SILHOUETTE or self.lead < LEAST_LEAD
+        needed = max(LEAST_LEAD, LEAST_DEVIATIONS * float(np.std(self.by_chance)))
+        return self.silhouette < max(LEAST_SILHOUETTE, self.baseline + needed)
 
 
 def segmented(
-    scores: Floats, crowds: list[Floats], count: int | None
+    scores: Floats, crowds: Callable[[np.random.Generator], list[Floats]], count: int | None
 ) -> tuple[Indices, Trial, list[Trial]]:
     """Each row's segment, from 0 for the largest; the trial that was chosen; and all of them.
 
     K-means cuts up anything, so there are crowds to beat. A normal cloud shows what a mere
-    gradient of taste gets. `crowds` are the scores of baskets that chance has filled.
+    gradient of taste gets. `crowds` draws the scores of baskets that chance has filled. Few
+    customers or items leave much to luck, so segments that beat one draw must beat more.
     """
     random, unit = np.random.default_rng(0), scores[:, 0].std()
     points, sample = scores / unit, _sample(scores / unit)
@@ -49,12 +52,22 @@ def segmented(
     if count is not None and count > most:
         raise InputError(f"These customers make at most {most} segments. Ask for fewer.")
     counts = [count] if count else range(2, min(_MOST_TRIED, most, max(len(sample) // 4, 2)) + 1)
-    cloud = random.standard_normal(sample.shape) * sample.std(axis=0)
-    found, normal, *others = (
-        _tried(rows, list(counts), random)
-        for rows in (sample, cloud, *(_sample(crowd / unit) for crowd in crowds))
-    )
-    trials = [Trial(k, found[k][1], max(one[k][1] for one in [normal, *others])) for k in counts]
+    found = _tried(sample, list(counts), random)
+    trials = [Trial(k, found[k][1], ()) for k in counts]
+    for draw in range(np.clip(_ROWS_DRAWN // len(points), 1, _MOST_DRAWS)):
+        standing = [trial.segments for trial in trials if not draw or not trial.is_weak]
+        if not standing:
+            break
+        cloud = random.standard_normal(sample.shape) * sample.std(axis=0)
+        rivals = [
+            _tried(_sample(rows / unit), standing, random)
+            for rows in [cloud * unit, *crowds(random)]
+        ]
+        if not draw:
+            normal = rivals[0]
+        for at, (k, own, by_chance) in enumerate(trials):
+            if k in standing:
+                trials[at] = Trial(k, own, (*by_chance, max(rival[k][1] for rival in rivals)))
     if distinct := [trial for trial in trials if not trial.is_weak]:
         chosen = max(distinct, key=lambda trial: trial.silhouette)
     else:  # The silhouette alone would nearly always say 2.
@@ -64,12 +77,14 @@ def segmented(
     return ranks[labels], chosen, trials
 
 
-def shuffled(tastes: csr_array, purchases: Indices, scores: Floats) -> csr_array:
+def shuffled(
+    tastes: csr_array, purchases: Indices, scores: Floats, random: np.random.Generator
+) -> csr_array:
     """Each item's values dealt out anew, on their own, among customers who buy about as much.
 
     This shows what lopsided items get.
     """
-    random, (rows, items) = np.random.default_rng(0), tastes.shape
+    rows, items = tastes.shape
     # Ties fall at random, or the bands would keep tastes apart. Scores only undo the log's order.
     by_size = random.permutation(np.argsort(scores[:, 0].round(9), kind="stable"))
     by_size = by_size[np.argsort(purchases[by_size], kind="stable")]
@@ -88,14 +103,16 @@ def shuffled(tastes: csr_array, purchases: Indices, scores: Floats) -> csr_array
     return dealt.tocsr()
 
 
-def drawn(shares: Floats, purchases: Indices) -> tuple[csr_array, Indices]:
+def drawn(
+    shares: Floats, purchases: Indices, random: np.random.Generator
+) -> tuple[csr_array, Indices]:
     """Baskets of like sizes, filled by customers who all have the same taste; and their sizes.
 
     A few purchases of a few items can fall in only so many ways, and each way looks like a group.
     """
-    rows = int(np.clip(len(purchases), _FEWEST_DRAWN, _MOST_SAMPLED))
+    rows = min(len(purchases), _MOST_SAMPLED)
     sizes = np.quantile(purchases, (np.arange(rows) + 0.5) / rows, method="nearest").astype(int)
-    items = np.random.default_rng(0).choice(len(shares), sizes.sum(), p=np.sort(shares))
+    items = random.choice(len(shares), sizes.sum(), p=np.sort(shares))
     lines = np.ones(len(items)), (np.repeat(np.arange(rows), sizes), items)
     return csr_array(lines, (rows, len(shares))), sizes
 

@@ -207,16 +207,19 @@ def baskets(
     model = fit(tastes, count, weights=reliabilities(counts), features=bought.items.to_list())
     model = model.leading(int(np.sum(model.explained_variance_ratio > 1e-12)))
     points = model.scores(tastes)
-    crowds = [(shuffled(tastes, counts, points), counts)]
-    if np.median(counts) < _SMALL_BASKET:
-        amounts, sizes = drawn(_shares(bought.amounts[included]).mean(axis=0), counts)
-        crowds.append((_tastes(amounts, sizes)[0], sizes))
-    chance = [
-        fit(crowd, model.n_components, weights=reliabilities(sizes)).scores(crowd)
-        for crowd, sizes in crowds
-        if _varies(crowd)
-    ]
-    labels, separation, trials = segmented(points, chance, segments)
+
+    def crowds(random: np.random.Generator) -> list[Floats]:
+        made = [(shuffled(tastes, counts, points, random), counts)]
+        if np.median(counts) < _SMALL_BASKET:
+            amounts, sizes = drawn(_shares(bought.amounts[included]).mean(axis=0), counts, random)
+            made.append((_tastes(amounts, sizes)[0], sizes))
+        return [
+            fit(crowd, model.n_components, weights=reliabilities(sizes)).scores(crowd)
+            for crowd, sizes in made
+            if _varies(crowd)
+        ]
+
+    labels, separation, trials = segmented(points, crowds, segments)
     return Baskets(
         name=Path(log).name if isinstance(log, str | PathLike) else "",
         purchases=bought,
