@@ -40,8 +40,9 @@ def prepared_report(
 ) -> Document:
     from longaxis.present.pages.advice import worded
     from longaxis.present.rows.sheet import Sheet
-    from longaxis.uses.genes.expression import analysed, read
+    from longaxis.uses.genes.expression import analysed
     from longaxis.uses.genes.preparation import Preparation
+    from longaxis.uses.genes.reading import read
 
     if settings.pop("column_weights") or click.get_current_context().params["image_shape"]:
         raise click.UsageError(

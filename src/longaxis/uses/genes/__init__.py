@@ -1,1 +1,1 @@
-"""Samples compared by their genes: `preparation` comes before the fit, and `expression` fits."""
+"""Samples compared by their genes: `reading`, then `preparation`, and `expression` fits."""

@@ -1,1 +1,1 @@
-"""Reading and writing pictures and video. Video, stacks and 16-bit colour need the `media` extra."""
+"""Reading and writing pictures and video. All but ordinary pictures need the `media` extra."""
