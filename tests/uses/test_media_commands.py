@@ -181,6 +181,42 @@ def test_sixteen_bits_are_kept(longaxis, photo, channels):
     assert "depth" in longaxis("denoise", "in.tif", "-o", "out.jpg", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"tile": (16, 16), "compression": "zlib", "predictor": True},
+        {"compression": "lzw", "predictor": True},
+        {"byteorder": ">", "bigtiff": True},
+    ],
+)
+@pytest.mark.parametrize(("channels", "dtype"), [(1, "i2"), (2, "u2"), (3, "u2"), (3, "f4")])
+def test_deep_tiffs_of_any_layout_come_back_exactly(longaxis, photo, layout, channels, dtype):
+    pixels = photo[:37, :50, :channels].squeeze().astype(dtype) * 101
+    kind = "rgb" if channels == 3 else "minisblack"
+    extras = ["unassalpha"] * (channels == 2)
+    tifffile.imwrite("in.tif", pixels, photometric=kind, extrasamples=extras, **layout)
+    longaxis("denoise", "in.tif", "-o", "out.tif", "--sigma", 0)
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), pixels, strict=True)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_scan_with_a_thumbnail_is_read_as_shown(longaxis, photo, orientation):
+    grey, exif = photo[:20, :30, 0], Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(grey).save("plain.png", exif=exif)
+    with tifffile.TiffWriter("in.tif") as file:
+        tags = [(0x0112, "H", 1, orientation, False)]
+        file.write(~(grey * np.uint16(257)), photometric="miniswhite", extratags=tags)
+        file.write(grey[::4, ::4], subfiletype=1)
+    longaxis("denoise", "in.tif", "-o", "out.png", "--sigma", 0)
+    np.testing.assert_array_equal(shown("out.png")[0], shown("plain.png")[0] * np.uint16(257))
+
+
+def test_an_array_too_large_to_decode_is_not_compressed(tmp_path):
+    with pytest.raises(InputError, match="limit is 150 megapixels"):
+        compress(np.broadcast_to(np.uint8(0), (13_000, 13_000)), tmp_path / "a.lax")
+
+
 def test_stacks_and_matrices(longaxis, photo):
     clean = photo[:30, :40, 0] * np.linspace(50, 100, 40)[:, None, None] + 5000
     stack = noisy(clean, 500, np.uint16)

@@ -63,6 +63,13 @@ def check_size(name: object, height: int, width: int, is_video: bool = False) ->
         )
 
 
+def upright(pixels: Array, orientation: int) -> Array:
+    """By the numbering of TIFF and EXIF."""
+    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
+    pixels = pixels[:, ::-1] if orientation in (2, 3, 6, 7) else pixels
+    return pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
+
+
 def pixels_of(image: Any) -> Array:
     """An array, or a Pillow image whose numbers are grey or RGB, and not a palette's or inks'."""
     if getattr(image, "mode", None) in ("P", "PA", "CMYK", "LAB", "HSV", "YCbCr"):

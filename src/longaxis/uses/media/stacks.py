@@ -1,10 +1,6 @@
 """Matrices and stacks of images, in NPY and TIFF files."""
 
-import logging
 import math
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +12,7 @@ from longaxis.files.containers import damage_reported
 from longaxis.files.wording import Origin
 from longaxis.machine import working_bytes
 from longaxis.uses.media.opening import opened
+from longaxis.uses.media.tiffs import tiff_in
 
 with importing_extra("media"):
     import tifffile
@@ -36,11 +33,9 @@ def read_stack(path: Path) -> Array:
             mapped = np.lib.format.open_memmap(path, "r")
             _check_memory(path, mapped.size)
             return np.array(mapped)
-        with _logged_damage_raised(), tifffile.TiffFile(file) as tiff:
+        with tiff_in(file) as tiff:
             first, shape = tiff.pages[0], tiff.series[0].shape
             _check_memory(path, max(math.prod(shape), len(tiff.pages) * first.size))
-            if first.compression not in tifffile.TIFF.DECOMPRESSORS:
-                raise InputError(f"{path}: its compression needs this: pip install imagecodecs")
             stack = tiff.asarray(key=slice(None) if len(tiff.series) > 1 else None)
         if stack.ndim <= len(first.shape):
             raise InputError(f"{path}: this is one picture. Leave out --matrix.")
@@ -52,28 +47,6 @@ def _check_memory(path: Path, values: int) -> None:
         raise InputError(
             f"{path}: its {values:,} values would not fit in memory. Split or crop it."
         )
-
-
-@contextmanager
-def _logged_damage_raised() -> Iterator[None]:
-    """tifffile only logs that a file is cut short, and gives fewer images or black ones."""
-    problems = []
-
-    def hear(record: logging.LogRecord) -> bool:
-        message = record.getMessage()
-        is_loss = record.levelno >= logging.ERROR or re.search("missing|failed", message)
-        if is_loss and "TiffTag" not in message:  # Instruments write odd tags of their own.
-            problems.append(ValueError(re.sub(r"^<.*?> ", "", message)))
-            raise problems[0]
-        return False
-
-    tifffile.logger().addFilter(hear)
-    try:
-        yield
-    finally:
-        tifffile.logger().removeFilter(hear)
-    if problems:  # It may have caught the error and carried on.
-        raise problems[0]
 
 
 def write_stack(stack: Array, path: Path, file: BinaryIO) -> None:
