@@ -98,7 +98,9 @@ def theirs(data, labels):
         rng, rows = np.random.default_rng(0), len(data)
         return [PCA(KEPT).fit(data[rng.integers(rows, size=rows)]) for _ in range(RESAMPLES)]
 
-    return {call.__name__: call for call in (loadings, associations, outliers, rotation, intervals)}
+    calls = [loadings, associations, outliers, intervals]
+    calls += [rotation] * (data.shape[1] < 100)  # statsmodels forms a p by p matrix in each step.
+    return {call.__name__: call for call in calls}
 
 
 def compare(table, words, wants_memory):

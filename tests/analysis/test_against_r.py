@@ -108,3 +108,11 @@ def test_inverse_variance_weights_as_matlab_documents_them(table, reference):
     model = longaxis.fit(data, column_weights=1 / data.var())
     known = np.array(reference("matlab_hald_documented")["coefforth"])
     close(np.abs(model.components.T), np.abs(known), atol=6e-5)
+
+
+def test_varimax_recovers_a_simple_structure_of_many_factors():
+    rng = np.random.default_rng(0)
+    simple = np.repeat(np.eye(12), 4, axis=0) * rng.uniform(0.5, 0.9, (48, 1))
+    mixed = simple @ np.linalg.qr(rng.normal(size=(12, 12))).Q
+    found = np.abs(mixed @ varimax(mixed))
+    assert_allclose(found[:, found[::4].argmax(axis=1)], simple, atol=1e-9)

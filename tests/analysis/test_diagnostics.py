@@ -161,3 +161,16 @@ def test_a_column_of_lists_is_no_label(planted):
     table = pd.DataFrame(planted(30, 3, [9])).assign(tags=[[1, 2]] * 30, kind=list("ab") * 15)
     found = longaxis.diagnose(longaxis.fit(table, 1, features=[0, 1, 2]), table)
     assert found.associations.index.tolist() == ["kind"]
+
+
+def test_intervals_are_the_same_for_every_form_of_the_data(planted, tmp_path):
+    data = planted(60, 4, [30, 9])
+    table = pl.DataFrame(data)
+    table.write_parquet(path := tmp_path / "rows.parquet")
+    model = longaxis.fit(table, 2)
+    first, *others = (
+        longaxis.diagnose(model, form).intervals(resamples=20).explained_variance
+        for form in (data, table, path, np.split(data, 3), scipy.sparse.csr_array(data))
+    )
+    for other in others:
+        assert_allclose(other, first, rtol=1e-8)

@@ -11,6 +11,7 @@ import numpy as np
 from longaxis.analysis.study import Study, share
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.errors import InputError
+from longaxis.filler import slabs
 from longaxis.sources.frames import is_instance
 
 _MOST_CODES = 12  # Whole numbers with no more values than this, such as batches, are categories.
@@ -104,9 +105,10 @@ def _category_distances(study: Study, label: Label) -> Array:
     sizes = np.zeros(len(sums))
     for source, weights in study.sources():
         own, start = codes[start : start + source.shape[0]], start + source.shape[0]
-        for level in np.unique(own[~np.isnan(own)]).astype(int):
-            rows = np.flatnonzero(own == level)
-            for part in np.array_split(rows, 1 + len(rows) * model.n_features // 2**22):
+        order = np.argsort(own)  # Rows without a level come last.
+        bounds = np.searchsorted(own[order], np.arange(len(sums) + 1))
+        for level in np.flatnonzero(np.diff(bounds)):
+            for part in slabs(source, order[bounds[level] : bounds[level + 1]]):
                 counts = np.ones(len(part)) if weights is None else weights[part]
                 sums[level] += counts @ (source.take(part) - model.mean)
                 sizes[level] += counts.sum()

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from longaxis import threads
 from longaxis.analysis.quality import standard_scores
 from longaxis.analysis.study import Study, share
 from longaxis.blocks.block import DOUBLE, Array
@@ -14,7 +15,7 @@ from longaxis.errors import InputError
 
 Criterion = Literal["varimax", "promax"]
 
-_MOST_COMPONENTS, _MOST_SWEEPS, _SETTLED = 100, 2000, 1e-12
+_FEW_COMPONENTS, _MOST_COMPONENTS, _MOST_SWEEPS, _SETTLED = 6, 100, 2000, 1e-12
 
 
 class Rotation(NamedTuple):
@@ -68,7 +69,8 @@ def varimax(loadings: Array, normalize: bool = True) -> Array:
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
     if normalize:
         loadings = share(loadings, np.where(lengths > 1e-12 * lengths.max(), lengths, 0))
-    axes = np.hstack([loadings.T, np.eye(count)])  # The identity is turned along with them.
+    start = _climbed(loadings)
+    axes = np.vstack([loadings @ start, start]).T.copy()  # The matrix is turned along with them.
     flat = 1e-13 * float(np.sum(loadings**4))
     for _ in range(_MOST_SWEEPS):
         largest = 0.0
@@ -84,6 +86,22 @@ def varimax(loadings: Array, normalize: bool = True) -> Array:
         if largest < _SETTLED:
             return axes[:, columns:].T
     raise InputError("The rotation did not settle: these axes have no simple form. Keep fewer.")
+
+
+@threads.serial_blas()
+def _climbed(loadings: Array) -> Array:
+    """A start near the top, by steps to the orthogonal matrix nearest the gradient.
+
+    These turn all planes at once, and so cost far less than a sweep where there are many.
+    """
+    matrix = np.eye(count := loadings.shape[1])
+    for _ in range(count * count if count > _FEW_COMPONENTS else 0):
+        squares = (turned := loadings @ matrix) ** 2
+        left, _, right = np.linalg.svd(loadings.T @ (turned * (squares - squares.mean(axis=0))))
+        before, matrix = matrix, left @ right
+        if np.abs(matrix - before).max() < _SETTLED / 10:
+            break
+    return matrix
 
 
 def promax(loadings: Array, power: float = 4) -> Array:

@@ -18,8 +18,9 @@ from longaxis.fitting import fit
 from longaxis.model import Model
 from longaxis.settings import checked_weights
 from longaxis.solvers.problem import measure
+from longaxis.sources.frames import as_frame
 from longaxis.sources.gaps import incomplete_rows
-from longaxis.sources.inputs import is_device_array, read_input, stacked
+from longaxis.sources.inputs import is_device_array, read_input
 from longaxis.sources.memory import InMemory
 from longaxis.sources.source import Source, project, spread_rows
 
@@ -59,15 +60,17 @@ class Study:
         if "scores" in known:
             study.scores = self.scores[:, :count]
         if not self.model.noise_deviation:
-            study.spectrum = self.model
+            study.spectrum, study.column_shares = self.model, self.column_shares
         return study
 
     def held(self) -> Study:
         """With a table or a file as one bare matrix, if that is small. It is quicker to read."""
-        if len(self.scores) * self.model.n_features > _HELD_CELLS:
+        is_bare = not callable(self.data) and as_frame(self.data) is None
+        if is_bare or len(self.scores) * self.model.n_features > _HELD_CELLS:
             return self
-        parts = [read_input(block, self.model.features).source.copy() for block in self.blocks()]
-        return Study(self.model, stacked(parts).copy(), self.given_weights)
+        sources = (read_input(block, self.model.features).source for block in self.blocks())
+        values = joined(source.take(np.arange(source.shape[0])) for source in sources)
+        return Study(self.model, values, self.given_weights)
 
     def blocks(self) -> Iterable[Any]:
         return self.data() if callable(self.data) else [self.data]
@@ -154,7 +157,7 @@ class Study:
     @cached_property
     def column_shares(self) -> Array:
         """Each column's share of the total variance."""
-        model = vars(self).get("spectrum", self.model)
+        model = self.model
         if not model.noise_deviation:
             return np.asarray(model.explained_variance_ratio @ model.components.astype(DOUBLE) ** 2)
         if model.imputation is not None:

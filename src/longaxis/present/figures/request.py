@@ -18,7 +18,7 @@ from longaxis.blocks.block import Array
 from longaxis.errors import InputError
 from longaxis.present.figures.canvas import SIZE, Canvas
 from longaxis.present.figures.fonts import NO_CHINESE_FONT
-from longaxis.present.rows.cloud import Cloud
+from longaxis.present.rows.cloud import NAMED_UNASKED, Cloud
 from longaxis.present.rows.groups import Groups
 from longaxis.present.rows.samples import Samples, as_labels
 from longaxis.present.words.catalogue import Words
@@ -26,7 +26,7 @@ from longaxis.present.words.naming import leading_columns
 from longaxis.text import abridged, counted
 
 Where = Axes | Canvas | None
-_NAMED_UNASKED, _MOST_NAMED = 12, 200
+_MOST_NAMED = 200
 
 
 class Request:
@@ -80,7 +80,7 @@ class Request:
         named = np.flatnonzero(~np.isnan(points[:, 0]))
         if not len(named):
             raise InputError("There is no row without a gap, so there is nothing to draw.")
-        if not (names or (names is None and len(named) <= _NAMED_UNASKED and samples.id)):
+        if not (names or (names is None and len(named) <= NAMED_UNASKED and samples.id)):
             return Cloud(points, groups, samples.names)
         remoteness = np.hypot(*(points[named] - points[named].mean(axis=0)).T)
         return Cloud(points, groups, samples.names, named[np.argsort(-remoteness)[:_MOST_NAMED]])

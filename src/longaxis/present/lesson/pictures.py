@@ -11,12 +11,12 @@ import numpy as np
 from longaxis.blocks.block import Array
 from longaxis.present.lesson.worked import Worked
 from longaxis.present.pages.document import Block, Picture, Widget
-from longaxis.present.rows.cloud import Cloud, thinned
+from longaxis.present.rows.cloud import NAMED_UNASKED, Cloud, thinned
 
 if TYPE_CHECKING:
     from longaxis.present.figures.canvas import Canvas
 
-_MOST_JOINED_POINTS, _MOST_NAMED_POINTS = 150, 12
+_MOST_JOINED_POINTS = 150
 
 
 def turner(w: Worked) -> Iterator[Block]:
@@ -91,5 +91,5 @@ def _in_own_columns(w: Worked) -> Cloud:
 
 
 def _cloud(w: Worked, points: Array) -> Cloud:
-    named = range(w.rows if w.rows <= _MOST_NAMED_POINTS else 0)
+    named = range(w.rows if w.rows <= NAMED_UNASKED else 0)
     return Cloud(points, names=w.samples.names, named=named)

@@ -8,7 +8,7 @@ from itertools import count, groupby
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from longaxis import __version__
 from longaxis.errors import InputError
@@ -76,6 +76,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "base64": lambda content: Markup(b64encode(content).decode()),
         "mathml": _mathml,
+        "unbroken": _unbroken,
         "runs": lambda blocks: groupby(blocks, lambda block: type(block).__name__),
     }
     return environment
@@ -92,6 +93,13 @@ def _plotly() -> Markup:
         raise ModuleNotFoundError("longaxis needs Plotly for this page: pip install plotly")
     script = Path(package.origin).with_name("package_data") / "plotly.min.js"
     return Markup(script.read_text(encoding="utf-8"))
+
+
+def _unbroken(text: str) -> Markup:
+    """Escaped text, in which an option or a short sum stays on one line."""
+    return Markup(
+        re.sub(r"(?<!\S)--[a-z-]+|\b\w − 1\b", r'<span class="whole">\g<0></span>', escape(text))
+    )
 
 
 def _mathml(latex: str) -> Markup:

@@ -40,8 +40,8 @@ def downloads(s: Subject) -> Iterator[Block]:
     yield csv_download("variance", t("report.file_variance"), table)
 
     if len(worst := s.unusual[: len(s.shown) // 2 + 50]):
-        found = s.outliers
-        values = np.column_stack([found.t2, found.spe, found.excess])[worst]
+        found = s.outliers._replace(t2=s.outliers.t2[worst], spe=s.outliers.spe[worst])
+        values = np.column_stack([found.t2, found.spe, found.excess])
         table = labelled(_row_labels(s, worst), values, ["t2", "spe", "times_the_limit"])
         yield csv_download("unusual", t("report.file_unusual", count=len(worst)), table)
     if len(rows) < len(s.samples) or len(columns) < model.n_features or len(names) < s.kept:

@@ -13,7 +13,7 @@ from longaxis.present.figures.variance import scree
 from longaxis.present.pages.document import Block, Grid, Picture, Text
 from longaxis.present.pages.tables import variance_table
 from longaxis.present.report.subject import Subject
-from longaxis.present.rows.cloud import FALSE_ALARM
+from longaxis.present.rows.cloud import FALSE_ALARM, NAMED_UNASKED
 from longaxis.present.words.numerals import percent, without_noise
 
 _MOST_LISTED_ROWS, _LOADING_COMPONENTS, _LEAST_BLAME = 10, 5, 0.01
@@ -32,6 +32,8 @@ def rows(s: Subject) -> Iterator[Block]:
 def _planes(s: Subject) -> Iterator[Picture]:
     """The scores; and beside them the biplot or, with too many columns for one, another label."""
     t, cloud = s.words, s.cloud(s.study.scores[:, :2], most_named=3 if len(s.unusual) <= 3 else 0)
+    if len(s.samples) <= NAMED_UNASKED and s.samples.id:
+        cloud = replace(cloud, named=s.shown)
     outlined = t("report.caption_ellipses") if s.groups and s.groups.names else ""
     scores = partial(row_figures.scores, model=s.model, cloud=cloud)
     yield Picture("scores", t.joined(t("report.caption_scores"), outlined), scores)

@@ -8,7 +8,7 @@ import numpy as np
 from longaxis.blocks.block import Array
 from longaxis.present.rows.groups import Groups
 
-MOST_POINTS = 20_000
+MOST_POINTS, NAMED_UNASKED = 20_000, 12
 FALSE_ALARM = 0.05  # The chance that a table with no outlier has any row shown as one.
 _EXTREMES, _FROM_EACH_GROUP = 10, 50
 

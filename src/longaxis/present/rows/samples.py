@@ -90,11 +90,7 @@ class Samples:
     @cached_property
     def id(self) -> str | None:
         """The label that names the rows: the one chosen, or the first that never repeats."""
-        unique = (
-            column.name
-            for column in self.labels
-            if column.head(1000).is_unique().all() and column.n_unique() == len(self)
-        )
+        unique = (c.name for c in self.labels if _never_repeats(c.head(1000)) and _never_repeats(c))
         return self.chosen_id or next(unique, None)
 
     def names(self, rows: Iterable[int]) -> list[str]:
@@ -128,6 +124,12 @@ class Samples:
         return replace(self, data=data, labels=labels, numbers=self.numbers[rows])
 
 
+def _never_repeats(column: pl.Series) -> bool:
+    """Sorting 64-bit hashes takes a tenth of the time and memory of counting distinct texts."""
+    hashes = np.sort(column.hash().to_numpy())
+    return bool((hashes[1:] != hashes[:-1]).all())
+
+
 def as_labels(values: Any, name: str = "") -> pl.Series:
     """Any sequence as a column, of numbers if it holds numbers and of text otherwise."""
     if isinstance(values, pl.Series):
@@ -140,7 +142,7 @@ def as_labels(values: Any, name: str = "") -> pl.Series:
     if array.shape[1:] not in ((), (1,)) or not array.ndim:
         raise InputError(f"Labels have a value for each row, and these the shape {array.shape}.")
     array = array.ravel()
-    if array.dtype.kind in "biuf":
+    if array.dtype.kind in "biufU":
         return pl.Series(name, array, nan_to_null=True)
     return pl.Series(name, [None if cell is None else str(cell) for cell in array], pl.String)
 
