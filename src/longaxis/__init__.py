@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from longaxis.estimators.incremental import IncrementalPCA
     from longaxis.estimators.pca import PCA
     from longaxis.files.stored.model_file import load
-    from longaxis.files.tables.frame import read
+    from longaxis.files.frame import read
     from longaxis.fitting import fit
     from longaxis.model import Model
     from longaxis.partial import PartialFit
@@ -64,7 +64,7 @@ _HOMES = {
     "fit": "fitting",
     "genes": "uses.genes.expression",
     "load": "files.stored.model_file",
-    "read": "files.tables.frame",
+    "read": "files.frame",
 }
 
 

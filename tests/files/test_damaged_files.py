@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from damage import VALUES, damaged, stored, tables
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 import longaxis
 
@@ -16,8 +16,8 @@ TABLES = tables()
 STARTS_A_PROCESS = ("mat", "sparse mat")
 
 
-# Bytes out of step make numbers so far apart that an error estimate is infinite.
-@pytest.mark.filterwarnings("ignore:overflow encountered in scalar")
+# Bytes out of step make numbers so far apart that error estimates overflow.
+@pytest.mark.filterwarnings("ignore:overflow encountered in")
 @pytest.mark.parametrize("kind", TABLES)
 def test_tables(tmp_path, kind):
     path = tmp_path / "table"
@@ -28,6 +28,23 @@ def test_tables(tmp_path, kind):
             assert model.explained_variance_ratio.sum() == pytest.approx(1)
             if kind in ("gzip", "xz"):  # These have checksums.
                 assert_allclose(model.mean, VALUES.mean(axis=0))
+
+
+@pytest.mark.parametrize("kind", ["csv", "european", "utf-16"])
+def test_the_quick_way_through_text_agrees_with_the_careful_one(read, monkeypatch, kind):
+    def outcome(content):
+        try:
+            return vars(read(content))
+        except longaxis.InputError as error:
+            return str(error)
+
+    monkeypatch.setattr("longaxis.files.formats.decoding.FIRST_CHUNK_BYTES", 256)
+    monkeypatch.setattr("longaxis.files.formats.decoding.CHUNK_BYTES", 256)
+    contents = [damaged(TABLES[kind], random.Random(-seed)) for seed in range(ROUNDS // 2)]
+    quick = list(map(outcome, contents))
+    monkeypatch.setattr("longaxis.files.formats.delimited.read_plain", lambda *_: None)
+    for content, found in zip(contents, quick, strict=True):
+        assert_equal(found, outcome(content), repr(content))
 
 
 @pytest.mark.parametrize("kind", ["model", "partial fit"])

@@ -81,6 +81,23 @@ def test_a_sparse_file(tmp_path):
     assert_allclose(model.transform(tmp_path / "m.mtx"), model.transform(data), atol=1e-10)
 
 
+def test_a_gap_in_a_sparse_file_is_placed(tmp_path):
+    data = DATA * (DATA > 51)
+    data[7, 1] = np.nan
+    scipy.sparse.save_npz(tmp_path / "m.npz", scipy.sparse.csc_array(data))
+    with pytest.raises(longaxis.InputError, match="row 8, column 'column_2': a value is missing"):
+        longaxis.fit(tmp_path / "m.npz")
+    model = longaxis.fit(tmp_path / "m.npz", missing="drop")
+    assert "Dropped 1 row with missing values: row 8." in str(model)
+    assert_allclose(model.explained_variance, variances(np.delete(data, 7, axis=0)), rtol=1e-10)
+
+
+@pytest.mark.parametrize("dtype", [np.longdouble, ">f4", np.float16, ">i2"])
+def test_types_that_polars_lacks(tmp_path, dtype):
+    np.save(tmp_path / "m.npy", DATA.round().astype(dtype))
+    assert_allclose(longaxis.read(tmp_path / "m.npy"), DATA.round())
+
+
 def test_a_model_without_names_goes_by_position(path):
     scores = longaxis.fit(DATA).transform(path, missing="drop")
     assert_allclose(scores.drop("id")[:300], longaxis.fit(DATA).transform(DATA[:300]), atol=1e-10)

@@ -132,6 +132,7 @@ def test_what_is_skipped_is_noted(read, form, note):
 UNCLEAR = {
     "empty": ("", "the file is empty"),
     "header only": (HEADER, "a header but no rows"),
+    "json": ('[{"a": 1, "b": 2}, {"a": 3, "b": 5}]', "JSON is not read"),
     "prose": ("Dear all,\nthe data follows.\nRegards\n", "no column holds numbers"),
     "typo": (CLEAN.replace("3.25", "3.2S"), "line 3, column 'depth': '3.2S' is not a number"),
     "typo in the first row": (CLEAN.replace("2.5", "z.5"), "line 2, column 'depth'"),

@@ -15,11 +15,11 @@ STANDARD_OUTPUT = Path("-")
 
 def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
     """Refuse, before any work is done, outputs that would be lost or would destroy something."""
-    taken = {path.resolve(): f"the input {path}" for path in inputs}
+    taken = {_resolved(path): f"the input {path}" for path in inputs}
     for path in filter(None, outputs):
         if path == STANDARD_OUTPUT or _is_a_stream(path):
             continue
-        target = path.resolve()
+        target = _resolved(path)
         if target.is_dir():
             raise InputError(f"{path}: this is a folder. Give the name of a file.")
         if not target.parent.is_dir():
@@ -45,6 +45,10 @@ def write_together(jobs: Iterable[tuple[Path | None, Callable[[BinaryIO], None]]
                 file = drafts.enter_context(replacing(path))
                 write(file)
                 file.flush()
+
+
+def _resolved(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # `resolve` raises RuntimeError on a loop of links.
 
 
 def _is_a_stream(path: Path) -> bool:
@@ -73,7 +77,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with _failure_named(path), path.open("wb") as stream:
             yield stream
         return
-    target = path.resolve()
+    target = _resolved(path)
     draft = target.with_name(f".longaxis-{os.urandom(6).hex()}.part")
     try:
         with _failure_named(path):

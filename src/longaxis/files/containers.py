@@ -36,6 +36,12 @@ _FORMATS = {
     "mat": rb"MATLAB [57]\.[03]",
     "mtx": rb"%%MatrixMarket",
 }
+_FOREIGN = {
+    "JSON": rb'(\[\s*)?\{\s*"[^"]*"\s*:|\[\s*\[\s*-?\d',
+    "Arrow (Feather)": rb"ARROW1\0",
+    "HDF5": rb"\x89HDF",
+    "a pickle": rb"\x80[\x02-\x05]",
+}
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,9 @@ class Container:
             return "parquet"
         with self.open() as (stream, _):
             start = stream.read(256)
+        for name, magic in _FOREIGN.items():
+            if re.match(magic, start):
+                raise self.origin.error(f"{name} is not read. Save the table as CSV or Parquet.")
         return next((name for name, magic in _FORMATS.items() if re.match(magic, start)), "text")
 
     def unpacked(self, cleanup: ExitStack) -> Path:

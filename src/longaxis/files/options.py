@@ -41,5 +41,5 @@ class TableOptions:
             raise InputError(f"{mark!r} cannot be a separator. Give one character, such as ';'.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"{self.decimal!r} cannot be a decimal mark. Give '.' or ','.")
-        if not isinstance(self.skip, int) or self.skip < 0:
+        if not isinstance(self.skip, int) or not 0 <= self.skip < 1 << 62:
             raise InputError(f"{self.skip!r} lines cannot be skipped. Give a count from 0.")

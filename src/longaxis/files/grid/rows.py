@@ -18,7 +18,7 @@ from longaxis.files.grid.totals import TOTALS
 from longaxis.files.wording import Origin, quoted
 from longaxis.text import counted
 
-_COMMENT = "of comment"
+_COMMENT, _EMPTY = "of comment", "of empty cells"
 _COMMENTED_OUT = "commented out with # (else use --keep-totals)"
 # A spreadsheet's errors, such as #N/A and #NAME?, can be a sample's label.
 _HASH = r"^#($|[^A-Z¡]|[A-Z]+($|[^A-Z/?!]))"
@@ -65,7 +65,7 @@ class RowReader:
         """Collects the rows of text, if set. They are the labels of a transposed table."""
 
     def read(self, cells: Cells, progress: float) -> Block:
-        is_blank = (cells.counts == 1) & (cells.take([0]) == "").to_numpy()
+        is_blank = (cells.counts == 1) & ~matching(cells.take([0]), r"\S")
         cells = cells[(cells.lines >= self.layout.first_line) & ~is_blank]
         features = self.roles.features
         text = cells.take(features)
@@ -79,14 +79,19 @@ class RowReader:
         doubtful = ~in_step | is_text.any(axis=1) | is_gap.all(axis=1) | self.like_header(values)
         keep = ~(in_step & self.commented_out(cells.take([0])))
         self.skipped.add(_COMMENTED_OUT, cells.lines[~keep])
+        # A spreadsheet can save a million of these, which is too many to look at one by one.
+        hollow = np.flatnonzero(is_gap.all(axis=1) & (cells.counts <= self.width))
+        is_filled = matching(cells[hollow].take(np.arange(self.width)), r"\S")
+        empty = hollow[~is_filled.reshape(-1, self.width).any(axis=1)]
+        keep[empty] = False
+        self.skipped.add(_EMPTY, cells.lines[empty])
         for row in np.flatnonzero(doubtful & keep).tolist():
             fields = [cell.strip() for cell in cells.row(row)]
             typos = [features[at] for at in np.flatnonzero(is_text[row])]
             kind = self._other_kind(fields, typos, bool(in_step[row]))
             if kind is not None:
                 keep[row] = False
-                if len(fields) > 1 or fields[0]:
-                    self.skipped.add(kind, cells.lines[row : row + 1])
+                self.skipped.add(kind, cells.lines[row : row + 1])
             elif not in_step[row]:
                 raise self._out_of_step(fields, cells.lines[row])
             elif self.text_rows is not None and len(typos) > (~is_gap[row]).sum():
@@ -124,7 +129,7 @@ class RowReader:
         """What a row is, if it is not a sample."""
         filled = [cell for cell in fields if cell]
         if not filled:
-            return "of empty cells"
+            return _EMPTY
         if filled == [name.strip() for name in self.layout.header if name.strip()]:
             return "repeating the header"
         if in_step and not typos:

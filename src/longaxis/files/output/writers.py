@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from longaxis.errors import InputError
 from longaxis.files.names import without_repeats
@@ -27,9 +27,13 @@ _RISKY = r"^\s*[=+\-@＝＋－＠]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 _HARMLESS = r"^\s*[-+]([0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?)?$"
 
 
-def labelled(labels: pl.DataFrame, values: ArrayLike, names: Sequence[str]) -> pl.DataFrame:
+def labelled(labels: pl.DataFrame, values: NDArray[Any], names: Sequence[str]) -> pl.DataFrame:
     """Labels beside numbers. A label gives way if it has the name of a number's column."""
-    numbers = pl.from_numpy(np.asarray(values), schema=list(names), orient="row").fill_nan(None)
+    if values.dtype not in (np.float32, np.int64):
+        values = values.astype(np.float64, copy=False)
+    # Slices of one series: a query over tens of thousands of columns would take seconds.
+    height, cells = len(values), pl.Series(np.ravel(values, "F"), nan_to_null=True)
+    numbers = (cells.slice(at * height, height).alias(name) for at, name in enumerate(names))
     renamed = without_repeats([*names, *labels.columns])[len(names) :]
     return pl.DataFrame([*map(pl.Series.alias, labels, renamed), *numbers])
 
@@ -54,8 +58,6 @@ def writer_for(path: Path) -> Writer:
 
 def _inert(text: pl.Series) -> pl.Series:
     """Text that a spreadsheet will not run as a formula, nor a terminal as an escape."""
-    if text.dtype != pl.String:
-        return text
     text = text.replace("", None)
     if not text.str.contains(_RISKY).any():
         return text
@@ -66,8 +68,12 @@ def _inert(text: pl.Series) -> pl.Series:
 
 def _write_text(frames: Iterable[pl.DataFrame], file: BinaryIO, separator: str = ",") -> None:
     for index, frame in enumerate(frames):
-        safe = pl.DataFrame([_inert(column) for column in frame])
-        safe.columns = without_repeats(_inert(pl.Series(frame.columns)).fill_null("").to_list())
+        safe = frame.clone()
+        for at, kind in enumerate(frame.dtypes):
+            if kind == pl.String:
+                safe.replace_column(at, _inert(frame.to_series(at)))
+        if index == 0:
+            safe.columns = without_repeats(_inert(pl.Series(frame.columns)).fill_null("").to_list())
         # Through a buffer, so that a full disk or a closed pipe raises Python's own error.
         buffer = io.BytesIO()
         safe.write_csv(buffer, separator=separator, include_header=index == 0)

@@ -73,9 +73,17 @@ def require(condition: object, problem: str) -> None:
         raise ValueError(problem)
 
 
-def hashable(name: Any) -> Hashable:
+def features_in(info: Mapping[str, Any], count: int) -> tuple[Hashable, ...] | None:
+    if info["features"] is None:
+        return None
+    features = tuple(map(_hashable, info["features"]))
+    require(len(set(features)) == len(features) == count, "its column names do not fit")
+    return features
+
+
+def _hashable(name: Any) -> Hashable:
     """JSON turns the tuples of a pandas MultiIndex into lists."""
-    return tuple(map(hashable, name)) if isinstance(name, list) else name
+    return tuple(map(_hashable, name)) if isinstance(name, list) else name
 
 
 def _plain(value: object) -> object:

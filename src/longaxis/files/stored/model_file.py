@@ -9,13 +9,11 @@ from typing import Any, BinaryIO, get_args
 import numpy as np
 
 from longaxis.files.atomic import check_destinations, replacing
-from longaxis.files.stored.archive import Archive, hashable, require
+from longaxis.files.stored.archive import Archive, features_in, require
 from longaxis.filler import Filler, Imputation
 from longaxis.model import Model
 from longaxis.solvers.solve import Method
 from longaxis.sources.gaps import Missing
-
-FORMAT = 1
 
 # Each array's axes: k for components, p for features, and q for the factors that fill gaps.
 _SHAPES = {
@@ -42,7 +40,7 @@ _NUMBERS = (
     "noise_squares",
 )
 _SETTINGS = {"n_samples": int, "center": bool, "whiten": bool, "missing": str}
-_ARCHIVE = Archive("longaxis_format", FORMAT, "model", "`longaxis fit --model` or `Model.save`")
+_ARCHIVE = Archive("longaxis_format", 1, "model", "`longaxis fit --model` or `Model.save`")
 
 
 def save(model: Model, path: str | PathLike[str]) -> None:
@@ -101,11 +99,6 @@ def _model_from(entries: Mapping[str, Any]) -> Model:
     for name, kind in _SETTINGS.items():
         require(type(settings[name]) is kind, f"{name} has the wrong type")
     require(settings["missing"] in get_args(Missing), "its rule for gaps is unknown")
-    features = None if info["features"] is None else tuple(map(hashable, info["features"]))
-    require(
-        features is None or len(set(features)) == len(features) == sizes["p"],
-        "its column names do not fit",
-    )
     if "imputed_cells" in info:
         filler = Filler(*(arrays.pop(f"gaps_{name}") for name in ("mean", "noise", "factor")))
         cells, deviations = int(info["imputed_cells"]), arrays.pop("gaps_deviations")
@@ -119,6 +112,6 @@ def _model_from(entries: Mapping[str, Any]) -> Model:
             float(method["eigenvalue_error"]),
             float(method["residual"]),
         ),
-        features=features,
+        features=features_in(info, sizes["p"]),
         notes=tuple(map(str, info["notes"])),
     )

@@ -11,7 +11,7 @@ import numpy as np
 from longaxis.assembly import Origin
 from longaxis.errors import InputError
 from longaxis.files.atomic import check_destinations, replacing
-from longaxis.files.stored.archive import Archive, hashable, require
+from longaxis.files.stored.archive import Archive, features_in, require
 from longaxis.partial import PartialFit
 from longaxis.solvers.moments import Centre, Tally
 from longaxis.solvers.summary import Loss, Summary
@@ -52,12 +52,10 @@ def _fit_from(entries: Mapping[str, Any]) -> PartialFit:
     tally = Tally(**info["tally"])
     dropped, error = int(info["dropped"]), float(info["error"])
     require(all(0 <= number < np.inf for number in (*tally, dropped, error)), "a count is wrong")
-    features = None if info["features"] is None else tuple(map(hashable, info["features"]))
-    require(features is None or len(features) == columns, "its column names do not fit")
 
     fit = PartialFit(**info["settings"])
     loss = Loss(*pairs["loss"]) if "loss" in pairs else None
     fit.running.summary = Summary(tally, Centre(*pairs["centre"]), factor, error, loss)
-    fit.origin = Origin(features, np.dtype(info["dtype"]), dropped)
+    fit.origin = Origin(features_in(info, columns), np.dtype(info["dtype"]), dropped)
     fit.n_rows, fit.n_features = int(tally.rows) + dropped, columns
     return fit

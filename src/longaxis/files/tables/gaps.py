@@ -5,9 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from longaxis.files.grid.block import Block, Tally
-from longaxis.files.grid.cells import Mask
+from longaxis.files.grid.cells import Floats, Indices, Mask
 from longaxis.files.wording import Origin, quoted
 from longaxis.text import abridged, counted
+
+_MISSING = (
+    "a value is missing. Fill it in, estimate it with --missing impute, or leave such rows out "
+    "with --missing drop."
+)
+_INFINITE = "the value is infinite. Correct it, or make it NA."
 
 
 class Gaps:
@@ -22,17 +28,21 @@ class Gaps:
     def usable_rows(self, block: Block) -> Mask:
         """Those that get results. Infinity is an error, and so is a gap if `missing` says so."""
         usable = np.ones(len(block), bool)
-        if block.is_dense and not (is_finite := np.isfinite(block.values)).all():
-            self._refuse(block, ~is_finite if self.missing == "error" else np.isinf(block.values))
-            usable = is_complete = is_finite.all(axis=1)
+        rows, columns, values = _not_finite(block)
+        if len(rows):
+            for at in np.flatnonzero(np.isinf(values) | (self.missing == "error"))[:1]:
+                problem = _MISSING if np.isnan(values[at]) else _INFINITE
+                raise self.origin.error(problem, block.lines[rows[at]], self.features[columns[at]])
+            gaps = np.bincount(rows, minlength=len(block))
             if self.missing == "impute":
-                usable = is_finite.any(axis=1)
+                usable = gaps < len(self.features)
                 self._dropped.add("with no values", block.lines[~usable])
-                self._filled.add("", block.lines[usable & ~is_complete])
-                is_finite[~usable] = True
+                self._filled.add("", block.lines[usable & (gaps > 0)])
+                columns = columns[usable[rows]]
             else:
+                usable = gaps == 0
                 self._dropped.add("with missing values", block.lines[~usable])
-            self._counts += len(block) - np.count_nonzero(is_finite, axis=0)
+            self._counts += np.bincount(columns, minlength=len(self.features))
         self._kept += int(np.count_nonzero(usable))
         return usable
 
@@ -61,18 +71,20 @@ class Gaps:
         notes += self._filled.notes(f"Imputed {cells} in", self.origin)
         return [*notes[:-1], f"{notes[-1]} {self._places()}"] if self._counts.any() else notes
 
-    def _refuse(self, block: Block, refused: Mask) -> None:
-        if refused.any():
-            row, column = np.unravel_index(refused.argmax(), refused.shape)
-            problem = (
-                "a value is missing. Fill it in, estimate it with --missing impute, or leave such "
-                "rows out with --missing drop."
-                if np.isnan(block.values[row, column])
-                else "the value is infinite. Correct it, or make it NA."
-            )
-            raise self.origin.error(problem, int(block.lines[row]), self.features[int(column)])
-
     def _places(self) -> str:
         worst = np.argsort(-self._counts, kind="stable")[: np.count_nonzero(self._counts)]
         columns = (f"{quoted(self.features[at])} ({self._counts[at]:,})" for at in worst[:4])
         return f"The gaps are in {abridged(columns, len(worst))}."
+
+
+def _not_finite(block: Block) -> tuple[Indices, Indices, Floats]:
+    """The row, the column and the value of each such cell, row after row."""
+    matrix = block.values
+    if block.is_dense:
+        is_finite = np.isfinite(matrix)
+        cells = np.empty(0, np.intp) if is_finite.all() else np.flatnonzero(~is_finite)
+        rows, columns = np.divmod(cells, matrix.shape[1])
+        return rows, columns, matrix[rows, columns]
+    cells = np.flatnonzero(~np.isfinite(matrix.data))
+    rows = np.searchsorted(matrix.indptr, cells, "right") - 1
+    return rows, matrix.indices[cells], matrix.data[cells]

@@ -10,6 +10,7 @@ import polars as pl
 from longaxis.errors import InputError
 from longaxis.files.grid.block import Block
 from longaxis.files.options import TableOptions
+from longaxis.files.output.writers import labelled
 from longaxis.files.tables.reading import open_table
 
 
@@ -52,8 +53,7 @@ def read(
         raise InputError(f"{path}: this is a sparse matrix. Fit its path, or load it with SciPy.")
     for note in table.notes():
         warnings.warn(f"{path}: {note}", stacklevel=2)
-    numbers = pl.from_numpy(whole.values, table.features, orient="row")
-    return pl.DataFrame([*whole.labels.cast(pl.String), *numbers])
+    return labelled(whole.labels.cast(pl.String), whole.values, table.features)
 
 
 def _texts(items: Iterable[object] | float) -> tuple[str, ...]:
