@@ -18,7 +18,7 @@ import scipy.stats
 from impute import planted
 from sklearn.decomposition import PCA
 from statsmodels.multivariate.factor_rotation import rotate_factors
-from timing import best_seconds, peak_megabytes
+from timing import peak_megabytes, steady_seconds
 
 import longaxis
 
@@ -107,19 +107,19 @@ def compare(table, words, wants_memory):
     data = TABLES[table]()
     labels = np.random.default_rng(2).choice(["a", "b", "c"], data.shape[0])
     fit = partial(longaxis.fit, data, KEPT, missing="impute" if table == "gaps" else "error")
-    model, fitting = fit(), best_seconds({"fit": fit})["fit"]
+    model, fitting = fit(), steady_seconds({"fit": fit})["fit"]
     peers = {} if table in ("gaps", "sparse") else theirs(data, labels)
     print(f"{table}, {data.shape[0]:,} by {data.shape[1]:,}: the fit takes {1e3 * fitting:.1f} ms")
     for name, call in ours(model, data, labels).items():
         if not any(word in name for word in words):
             continue
         try:
-            times = best_seconds(
-                {"ours": call} | ({"peer": peers[name]} if name in peers else {}), 2, 0.5
+            times = steady_seconds(
+                {"ours": call} | ({"peer": peers[name]} if name in peers else {})
             )
         except longaxis.InputError:  # KMO of wide data.
             continue
-        line = f"  {name:<24}{1e3 * times['ours']:9.1f} ms{times['ours'] / fitting:8.1f} fits"
+        line = f"  {name:<24}{1e3 * times['ours']:9.2f} ms{times['ours'] / fitting:8.1f} fits"
         line += f"{peak_megabytes(call):7.0f} MB" if wants_memory else ""
         print(line + (f"{times['peer'] / times['ours']:7.1f}x the peer" if name in peers else ""))
 
