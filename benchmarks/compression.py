@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from fractions import Fraction
 from functools import cache, partial
 from importlib.metadata import distribution
 from pathlib import Path
@@ -81,10 +82,11 @@ def h264(frames, crf):
     file, first = io.BytesIO(), frames[0]
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", 25, {"crf": str(crf), "tune": "psnr"})
-        stream.width, stream.height = first.width, first.height
-        stream.codec_context.colorspace = first.colorspace
+        encoder = stream.codec_context
+        encoder.width, encoder.height = first.width, first.height
+        encoder.colorspace = first.colorspace
         for index, frame in enumerate(frames):
-            frame.pts, frame.time_base, frame.pict_type = index, 1 / stream.codec_context.rate, 0
+            frame.pts, frame.time_base, frame.pict_type = index, Fraction(1, 25), 0
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     file.seek(0)

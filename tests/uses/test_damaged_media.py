@@ -93,7 +93,8 @@ def test_a_stack_loses_no_image(photo, tmp_path, name):
 def test_a_video_that_is_accepted_comes_back(photo, tmp_path, name, codec):
     path, packed, copy = tmp_path / name, tmp_path / "a.lax", tmp_path / "copy.mkv"
     with av.open(path, "w") as file:
-        stream = file.add_stream(codec, 25, width=32, height=24)
+        stream = file.add_stream(codec, 25)
+        stream.codec_context.width, stream.codec_context.height = 32, 24
         for pixels in pan(photo, 4, 24, 32):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         file.mux(stream.encode())

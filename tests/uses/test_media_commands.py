@@ -19,11 +19,12 @@ NTSC = Fraction(30000, 1001)
 def save_video(name, frames, times=None, rotation=0, aspect=None, audio=False, mirror=False):
     with av.open(name, "w") as container:
         stream = container.add_stream("libx264rgb", NTSC, {"qp": "0"})
-        stream.height, stream.width, stream.pix_fmt = *frames.shape[1:3], "rgb24"
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *frames.shape[1:3], "rgb24"
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            encoder.sample_aspect_ratio = aspect
         if audio:
             sound = av.AudioFrame.from_ndarray(np.zeros((1, 1024), np.float32), "fltp", "mono")
             track, sound.rate = container.add_stream("aac", 8000, layout="mono"), 8000
@@ -106,6 +107,12 @@ def test_a_source_that_was_cut_short_is_pointed_out(longaxis, photo):
     whole = Path("in.mkv").read_bytes()
     Path("in.mkv").write_bytes(whole[: len(whole) // 2])
     assert "claims 3.0 s" in longaxis("compress", "in.mkv", "-o", "clip.lax").stderr
+
+
+def test_a_title_in_another_encoding_is_no_obstacle(longaxis, photo):
+    save_video("in.mkv", pan(photo, 2, 16, 16))
+    Path("in.mkv").write_bytes(Path("in.mkv").read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    assert "2 frames" in longaxis("compress", "in.mkv", "-o", "clip.lax").stdout
 
 
 def test_a_playlist_is_not_followed(longaxis, photo):

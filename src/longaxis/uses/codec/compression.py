@@ -151,7 +151,7 @@ def _opened(source: Any) -> Iterator[_Source]:
 def _from_array(array: Any) -> _Source:
     if array.dtype == np.uint8 and array.size:
         if array.ndim == 4 and array.shape[3] == 3:
-            check_size("The array", *array.shape[1:3], is_video=True)
+            check_size("The array", array.shape[1], array.shape[2], is_video=True)
             frames = (Frame(time, pixels) for time, pixels in enumerate(array))
             return _Source(Video(frames, Playback(), len(array), []))
         if array.ndim in (2, 3) and np.atleast_3d(array).shape[2] <= 4:

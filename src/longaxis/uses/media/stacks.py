@@ -39,7 +39,7 @@ def read_stack(path: Path) -> Array:
             stack = tiff.asarray(key=slice(None) if len(tiff.series) > 1 else None)
         if stack.ndim <= len(first.shape):
             raise InputError(f"{path}: this is one picture. Leave out --matrix.")
-        return stack
+        return np.asarray(stack)
 
 
 def _check_memory(path: Path, values: int) -> None:

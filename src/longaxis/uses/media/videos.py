@@ -24,6 +24,10 @@ with importing_extra("media"):
 
 _BT709, _LIMITED_RANGE = 1, 1
 _MOST_THREADS = 6  # Each holds frames of its own.
+# Before version 19, PyAV refuses a file whose title is not UTF-8.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+)
 _ENCODERS = {
     # Lossless H.264 is twice as fast as FFV1, which would take longer than decoding does.
     ".mkv": ("matroska", "libx264rgb", {"qp": "0", "preset": "ultrafast"}),
@@ -36,9 +40,7 @@ def open_video(path: Path) -> Iterator[Video]:
     with opened(path) as file:
         with _parsing(path, "a video or a picture"):
             # Without protocols, a playlist cannot have FFmpeg fetch what it names.
-            container = av.open(
-                file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore"
-            )
+            container = av.open(file, "r", options={"protocol_whitelist": "none"}, **_ANY_TAGS)
         with container:
             yield _video_in(container, path)
 
@@ -48,7 +50,7 @@ def _parsing(path: Path, kind: str) -> Iterator[None]:
     with damage_reported(Origin(str(path)), kind):
         try:
             yield
-        except av.MemoryError:  # type: ignore[attr-defined]  # FFmpeg refuses to ask for over 2 GB.
+        except av.MemoryError:  # FFmpeg refuses to ask for over 2 GB.
             raise ValueError("it gives an impossible length") from None
 
 
@@ -58,12 +60,12 @@ def _video_in(container: Any, path: Path) -> Video:
     is_heif = "mif1" in container.metadata.get("compatible_brands", "")
     if stream is None or container.format.name == "tty" or is_heif:
         raise InputError(f"{path}: it holds no video. If it is a picture, save it as PNG or JPEG.")
-    if stream.codec_context is None:
+    if (decoder := stream.codec_context) is None:
         raise InputError(f"{path}: FFmpeg has no decoder for this video. Save it as H.264.")
-    check_size(path, stream.height, stream.width, is_video=True)
+    check_size(path, decoder.height, decoder.width, is_video=True)
     # For frames that grow later. FFmpeg counts their padding too.
-    stream.codec_context.options = {"max_pixels": str(2 * MOST_FRAME_PIXELS)}
-    stream.thread_type = "AUTO"
+    decoder.options = {"max_pixels": str(2 * MOST_FRAME_PIXELS)}
+    decoder.thread_type = "AUTO"
     decoded = _decoded(container, stream, path)
     first = next(decoded, None)
     if first is None:
@@ -72,11 +74,11 @@ def _video_in(container: Any, path: Path) -> Video:
 
     seconds = (container.duration or 0) / av.time_base
     # A bare stream has no duration, and FFmpeg then gives 25 as the average of any rate.
-    rate = (seconds and stream.average_rate) or stream.guessed_rate or Playback().rate
-    (turns, is_mirrored), aspect = _orientation(first), stream.sample_aspect_ratio or Fraction(1)
+    rate = _fraction((seconds and stream.average_rate) or stream.guessed_rate or Playback().rate)
+    (turns, is_mirrored), aspect = _orientation(first), _fraction(stream.sample_aspect_ratio or 1)
     playback = Playback(
         rate,
-        stream.time_base or 1 / rate,
+        _fraction(stream.time_base or 1 / rate),
         1 / aspect if turns % 2 else aspect,
         first.color_primaries,
         first.color_trc,
@@ -87,6 +89,11 @@ def _video_in(container: Any, path: Path) -> Video:
     if is_mirrored:
         frames = (Frame(time, pixels[:, ::-1]) for time, pixels in frames)
     return Video(frames, playback, stream.frames or round(seconds * rate), notes)
+
+
+def _fraction(ratio: Any) -> Fraction:
+    """PyAV has a type of its own for these."""
+    return Fraction(ratio.numerator, ratio.denominator)
 
 
 def _orientation(frame: Any) -> tuple[int, bool]:
@@ -172,10 +179,10 @@ def _write(frames: Iterable[Frame], playback: Playback, suffix: str, file: Binar
             frame = av.VideoFrame.from_numpy_buffer(pixels, "rgb24")
             if not stream.codec_context.is_open:
                 _configure(stream, frame, playback, is_rgb=suffix == ".mkv")
-            if stream.pix_fmt != "rgb24":
+            if suffix != ".mkv":
                 frame = reformatter.reformat(
                     frame,
-                    format=stream.pix_fmt,
+                    format=stream.codec_context.pix_fmt,
                     dst_colorspace=_BT709,
                     dst_color_range=_LIMITED_RANGE,
                 )
