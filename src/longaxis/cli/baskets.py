@@ -7,7 +7,12 @@ import click
 from longaxis.cli import presenting
 from longaxis.cli.parameters import PATH, table_options
 from longaxis.cli.terminal import progress, tell, tell_notes
-from longaxis.files.atomic import STANDARD_OUTPUT, check_destinations, replacing
+from longaxis.files.atomic import (
+    STANDARD_OUTPUT,
+    check_destinations,
+    check_standard_output,
+    replacing,
+)
 from longaxis.files.options import TableOptions
 
 
@@ -74,8 +79,7 @@ def baskets(
     from longaxis.present.words.catalogue import Words
     from longaxis.uses.baskets import report, tastes
 
-    if output == scores == STANDARD_OUTPUT:
-        raise click.UsageError("only one of -o and --scores can go to standard output.")
+    check_standard_output([output, scores], is_taken=False)
     presenting.check_is_a_page(output)
     check_destinations([output, scores], [log])
     write, words = scores and writer_for(scores), Words(lang)

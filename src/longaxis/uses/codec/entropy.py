@@ -31,18 +31,11 @@ _STATE_SIZE = _SIZES + 2 * _ACTIVITIES * _NUMBER
 
 _CLASS_STARTS = (1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 26, 34, 46, 64, 90, 128, 192, 300, 511)
 _CLASS_OF = np.searchsorted(_CLASS_STARTS, np.arange(512), side="right").astype(np.uint8)
-_ZONE_OF = np.array(
-    [
-        0
-        if y + x == 0
-        else (1 if y + x < 3 else 2)
-        if y * x == 0
-        else 3 + (y + x > 5) + (y + x > 13)
-        for y in range(SIDE)
-        for x in range(SIDE)
-    ],
-    np.uint8,
-)
+_Y, _X = np.divmod(np.arange(AREA), SIDE)
+# The corner; along an edge, near it or not; and off the edges, in three diagonal bands.
+_ZONE_OF = np.where(
+    _Y * _X == 0, np.digitize(_Y + _X, (1, 3)), 3 + np.digitize(_Y + _X, (6, 14))
+).astype(np.uint8)
 _RATES = 65536 // np.arange(2, _SLOWEST + 3)
 _WIDE = SIDE + 4
 NEARBY_SIZE = (SIDE + 2) * _WIDE

@@ -1,7 +1,6 @@
 """`longaxis.denoise_matrix`: optimal shrinkage of singular values (Gavish and Donoho, 2017)."""
 
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,12 +60,7 @@ def shrunk_matrix(data: Any, sigma: float | None) -> Shrunk:
     gains = _gains(singular, sigma, long)
     rank = int(np.count_nonzero(gains))
     kept = max(rank, 1)
-    model = replace(
-        model,
-        components=model.components[:kept],
-        deviations=model.deviations[:kept],
-        explained_variance_ratio=model.explained_variance_ratio[:kept],
-    )
+    model = model.leading(kept)
     scores = model.scores(data)
     scores *= gains[:kept]
     values = model.inverse_transform(scores)
