@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from dask.delayed import delayed
 
-from longaxis.errors import InputError, NotFiniteError
+from longaxis.errors import InputError
 from longaxis.model import Model
 from longaxis.partial import PartialFit
 from longaxis.settings import Settings, checked_weights
@@ -72,7 +72,7 @@ def _like(fit: PartialFit) -> PartialFit:
 def _fit_block(start: PartialFit, block: Any, weights: Any, number: int) -> PartialFit:
     try:
         return _like(start).add(block, weights)
-    except NotFiniteError as error:
+    except InputError as error:
         raise InputError(f"In block {number} of the rows: {error}") from None
 
 

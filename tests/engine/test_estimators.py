@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import sklearn.decomposition
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import decomposition
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import NotFittedError
@@ -18,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from truth import decaying
 
+import longaxis
 from longaxis import PCA, IncrementalPCA, InputError
 
 
@@ -95,12 +97,31 @@ def test_a_pickle_keeps_the_fit_and_a_clone_does_not():
         clone(pca).transform(data)
 
 
-def test_edits_to_attributes_are_refused_rather_than_ignored():
-    pca = PCA(2).fit(decaying(50, 4).astype(np.float32))
-    with pytest.raises(ValueError, match="read-only"):
+@pytest.mark.parametrize("name", ["PCA", "IncrementalPCA"])
+def test_edited_attributes_act_as_in_scikit_learn(name):
+    data = decaying(50, 4) + 3
+    ours, theirs = (getattr(home, name)(4, whiten=True) for home in (longaxis, decomposition))
+    before = ours.fit(data).transform(data)
+    for pca in (ours, theirs.fit(data)):
         pca.components_[0] *= -1
-    with pytest.raises(AttributeError):
+        pca.components_ = pca.components_[:2]
+        pca.explained_variance_ = 4 * pca.explained_variance_[:2]
         pca.mean_ = np.zeros(4)
+    assert_allclose(pickle.loads(pickle.dumps(ours)).transform(data), theirs.transform(data))
+    assert_allclose(ours.inverse_transform(data[:, :2]), theirs.inverse_transform(data[:, :2]))
+    ours.mean_ = None
+    with pytest.raises(ValueError, match="mean_ was given the shape"):
+        ours.transform(data)
+    assert_array_equal(ours.fit(data).transform(data), before)
+
+
+def test_reading_attributes_changes_no_result_and_a_batch_renews_them():
+    data = (decaying(50, 4) + 1e4).astype(np.float32)
+    pca = IncrementalPCA(2).partial_fit(data[:20])
+    before, mean = pca.transform(data), pca.mean_
+    assert pca.components_.dtype == pca.explained_variance_.dtype == np.float32
+    assert_array_equal(pca.transform(data), before)
+    assert (pca.partial_fit(data[20:]).mean_ != mean).any()
 
 
 def test_float32_attributes_widen_rather_than_overflow():

@@ -91,6 +91,15 @@ def test_float32_is_redone_in_float64_when_it_falls_short():
     assert_promise(model, data)
 
 
+@pytest.mark.parametrize("shape", [(600, 300), (300, 600)])
+@pytest.mark.parametrize(("first", "is_redone"), [(5, False), (100, True)])
+def test_krylov_in_float32_is_measured_before_it_is_redone(shape, first, is_redone):
+    data = with_spectrum(*shape, np.append(first, np.arange(1, 200) ** -0.5)).astype(np.float32)
+    model = longaxis.fit(data, 8, solver="krylov")
+    assert ("float32" in model.method.reason) == is_redone
+    assert_promise(model, data)
+
+
 def test_krylov_sees_past_a_column_that_dwarfs_the_rest():
     data = decaying(400, 200)
     data[:, 7] *= 1e9

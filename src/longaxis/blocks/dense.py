@@ -33,7 +33,7 @@ class DenseBlock:
     device = HOST
     single_rounding = SINGLE_ROUNDING
     # Nanoseconds for float64: to start on a row, to read a value, and to add a product to a sum.
-    ROW_COST, READ_COST, MULTIPLY_COST = 6.0, 0.7, 0.04
+    ROW_COST, READ_COST, MULTIPLY_COST = 6.0, 0.4, 0.04
 
     def __init__(self, values: Array | Gathered, adjustment: Adjustment = NO_ADJUSTMENT) -> None:
         self.values, self.adjustment = values, adjustment
@@ -118,7 +118,8 @@ class DenseBlock:
         return self._cost(max(vectors, 8), precision)
 
     def _cost(self, products: float, precision: Precision) -> float:
-        value = (self.READ_COST + self.MULTIPLY_COST * products) * precision.itemsize / 8
+        reading = self.READ_COST * (self.dtype.itemsize + precision.itemsize) / 16
+        value = reading + self.MULTIPLY_COST * products * precision.itemsize / 8
         gathering = 0.4 if isinstance(self.values, Gathered) else 0.0
         return 1e-9 * max(self.shape) * (self.ROW_COST + min(self.shape) * (value + gathering))
 

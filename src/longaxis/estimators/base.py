@@ -14,6 +14,7 @@ from sklearn.utils.validation import validate_data
 from longaxis.blocks.block import DOUBLE, SINGLE, Array
 from longaxis.blocks.device import HOST, Device
 from longaxis.errors import InputError
+from longaxis.estimators.arrays import ARRAYS, USED, FittedArray, edited
 from longaxis.model import Model
 from longaxis.sources.frames import as_frame
 from longaxis.sources.gaps import Missing
@@ -25,25 +26,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     model_: Model
     missing: Missing
 
-    @property
-    def components_(self) -> Any:
-        return self._as_fitted(self._fitted.components)
-
-    @property
-    def explained_variance_(self) -> Any:
-        return self._as_fitted(self._fitted.explained_variance)
-
-    @property
-    def explained_variance_ratio_(self) -> Any:
-        return self._as_fitted(self._fitted.explained_variance_ratio)
-
-    @property
-    def singular_values_(self) -> Any:
-        return self._as_fitted(self._fitted.singular_values)
-
-    @property
-    def mean_(self) -> Any:
-        return self._as_fitted(self._fitted.mean)
+    components_ = FittedArray(lambda self: self.model_.components)
+    explained_variance_ = FittedArray(lambda self: self.model_.explained_variance)
+    explained_variance_ratio_ = FittedArray(lambda self: self.model_.explained_variance_ratio)
+    singular_values_ = FittedArray(lambda self: self.model_.singular_values)
+    mean_ = FittedArray(lambda self: self.model_.mean)
 
     @property
     def noise_variance_(self) -> float:
@@ -82,37 +69,47 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def get_precision(self) -> Any:
         """The inverse of that covariance matrix."""
-        return self._as_fitted(self._fitted.precision(), shared=False)
+        return self._home.put(self._as_fitted(self._fitted.precision()))
 
     @property
     def _fitted(self) -> Model:
+        """The model, with any change that was made to its arrays, such as a flipped sign."""
+        self._require_fit()
+        held = {name: self._home.get(vars(self)[name]) for name in USED if name in vars(self)}
+        return edited(self.model_, held, self._originals) if held else self.model_
+
+    def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():
             name = type(self).__name__
             raise NotFittedError(f"This {name} instance is not fitted yet. Call 'fit' first.")
-        return self.model_
 
     @property
     def _n_features_out(self) -> int:
         return self.n_components_
 
-    def _as_fitted(self, values: Array, shared: bool = True) -> Any:
-        """On the data's device, and in float32 if the data was, unless that loses the values."""
+    def _as_fitted(self, values: Array) -> Array:
+        """In float32 if the data was, unless that loses the values."""
         if values.dtype == DOUBLE and self._was_single():
             largest = max(values.max(initial=0), -values.min(initial=0))
-            values = values.astype(SINGLE) if _fits_single(largest) else values
-        values.setflags(write=not shared)
-        return self._home.put(values)
+            return values.astype(SINGLE) if _fits_single(largest) else values
+        return values
 
     def _was_single(self) -> bool:
         return self.model_.resolution > 1e-10
 
     def _remember(self, X: Any, features: Features | None, count: int) -> None:
+        self._forget_arrays()
         self._home = Device.of(X) if is_device_array(X) else HOST
         self._features, self.n_features_in_ = features, count
         if features is not None and _are_names(features):
             self.feature_names_in_ = np.array(features, object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
+
+    def _forget_arrays(self) -> None:
+        self._originals: dict[str, Array] = {}
+        for name in ARRAYS:
+            vars(self).pop(name, None)
 
     def _matched(self, X: Any) -> Any:
         """Let scikit-learn object, in its own words, to other columns than those fitted."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from longaxis.blocks.block import SINGLE, precision_of
 from longaxis.errors import InputError
+from longaxis.estimators.arrays import FittedArray
 from longaxis.estimators.base import Estimator
 from longaxis.model import Model
 from longaxis.partial import PartialFit
@@ -72,15 +72,9 @@ class IncrementalPCA(Estimator):
     def batch_size_(self) -> int:
         return self.batch_size or 5 * self.n_features_in_
 
-    @property
-    def mean_(self) -> Any:
-        mean = self.partial_.moments()[0]
-        return self._as_fitted(mean if self.partial_.settings.center else np.zeros_like(mean))
-
-    @property
-    def var_(self) -> Any:
-        """Each column's variance, dividing by n as scikit-learn's does."""
-        return self._as_fitted(self.partial_.moments()[1])
+    # These two need no decomposition. The variances divide by n, as scikit-learn's do.
+    mean_ = FittedArray(lambda self: self.partial_.moments()[0] * self.partial_.settings.center)
+    var_ = FittedArray(lambda self: self.partial_.moments()[1])
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Start afresh from the rows of `X`, a matrix or an iterable of blocks."""
@@ -100,6 +94,7 @@ class IncrementalPCA(Estimator):
         if self.__sklearn_is_fitted__():
             self.partial_.settings = settings
             self.partial_.add(self._matched(X), sample_weight)
+            self._forget_arrays()
             return self
         partial = PartialFit(**settings._asdict()).add(X, sample_weight)
         if isinstance(self.n_components, int) and self.n_components > (partial.n_features or 0):
@@ -114,6 +109,7 @@ class IncrementalPCA(Estimator):
         fitted = self.__sklearn_is_fitted__()
         partial = self.partial_ if fitted else PartialFit(**self._settings()._asdict())
         partial.merge(*(o.partial_ if isinstance(o, IncrementalPCA) else o for o in others))
+        self._forget_arrays()
         return self if fitted else self._adopt(partial, None)
 
     def _settings(self) -> Settings:

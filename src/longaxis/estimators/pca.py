@@ -38,7 +38,7 @@ class PCA(Estimator):
     Attributes
     ----------
     model_ : Model
-        The fit. scikit-learn's attributes, such as `components_`, are read-only views of it.
+        The fit. scikit-learn's attributes, such as `components_`, are copies of its arrays.
     """
 
     def __init__(

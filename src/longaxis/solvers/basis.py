@@ -62,11 +62,17 @@ class Basis:
     def steps_left(self) -> int:
         return (self.capacity - self.used) // self.width
 
-    def step_seconds(self) -> float:
-        operator = self.operator
+    def step_seconds(self, used: int | None = None) -> float:
+        operator, rows = self.operator, self.first + (used or self.used)
         return operator.seconds + costs.orthogonalising_seconds(
-            self.first + self.used, operator.size, self.width, operator.precision, operator.compiled
+            rows, operator.size, self.width, operator.precision, operator.compiled
         )
+
+    def seconds(self, steps: float) -> float:
+        """For so many more steps, and a look at the Ritz values after every few."""
+        last = int(min(self.used + steps * self.width, max(self.capacity, self.used)))
+        looks = 1 + 2 * steps * self.width / last
+        return steps * self.step_seconds((self.used + last) // 2) + looks * costs.eigh_seconds(last)
 
     def reserve(self, count: int) -> None:
         """Make room to find `count` pairs, within the memory allowed."""

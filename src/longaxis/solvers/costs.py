@@ -12,6 +12,7 @@ from longaxis import threads
 from longaxis.blocks.block import Precision
 from longaxis.blocks.compiled_dense import CompiledDenseBlock
 from longaxis.blocks.dense import DenseBlock
+from longaxis.blocks.device import HOST, Device
 from longaxis.solvers.goal import Goal
 
 THREADED_LAPACK_SIZE = 700  # Below this, waking BLAS's threads costs more than they save.
@@ -44,6 +45,11 @@ def eigh_seconds(size: int, count: int | None = None) -> float:
 def device_eigh_seconds(size: int) -> float:
     """A GPU's eigensolver, which waits on each column in turn, as measured on an H200."""
     return 2e-4 + 8e-6 * size + 2e-9 * size**2 + 8e-13 * size**3
+
+
+def finishing_seconds(size: int, device: Device) -> float:
+    """Adding up, centring and probing a square matrix, on one core."""
+    return 6e-9 * size**2 if device is HOST else 0.0
 
 
 def qr_seconds(size: int) -> float:

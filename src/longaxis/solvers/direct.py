@@ -11,7 +11,7 @@ from longaxis.blocks.block import DOUBLE, Array
 from longaxis.blocks.device import HOST, Device
 from longaxis.solvers import costs
 from longaxis.solvers.basis import Operator, multiply
-from longaxis.solvers.goal import Accuracy, Eigenpairs, Goal
+from longaxis.solvers.goal import UNKNOWN, Accuracy, Eigenpairs, Goal
 from longaxis.solvers.lanczos import Ritz, has_room, lanczos
 from longaxis.solvers.rest import rest_squares_of
 from longaxis.solvers.sides import Gram, Side
@@ -25,10 +25,10 @@ _PROBES = 8
 def direct(side: Side, goal: Goal, compiled: bool) -> Eigenpairs:
     gram = side.gram
     if goal.share is None and goal.most > np.count_nonzero(gram.sizes):  # Some have no variance.
-        return Eigenpairs(np.empty(0), np.empty((0, side.size)), Accuracy(np.inf, np.inf))
+        return Eigenpairs(np.empty(0), np.empty((0, side.size)), gram.total, UNKNOWN)
     values, vectors, errors, residuals = _top_pairs(side, goal, compiled)
     if not values[-1] > 0:
-        return Eigenpairs(values, vectors, Accuracy(np.inf, np.inf))
+        return Eigenpairs(values, vectors, gram.total, UNKNOWN)
     # For rounding errors E, an eigenvalue moves by vᵀEv and the residual is |Ev|.
     exposure = (vectors * vectors) @ gram.sizes + (vectors @ gram.lean) ** 2
     all_sizes = gram.sizes.sum()
@@ -38,18 +38,21 @@ def direct(side: Side, goal: Goal, compiled: bool) -> Eigenpairs:
     errors = errors + gram.rounding * exposure
     accuracy = Accuracy(float((errors / values).max()), float((residuals / values).max()))
     squares = rest_squares_of(gram, vectors)
-    return Eigenpairs(values, vectors, accuracy, rest_squares=squares)
+    return Eigenpairs(values, vectors, gram.total, accuracy, rest_squares=squares)
 
 
-def measured(pairs: Eigenpairs, exact: Side) -> Eigenpairs:
-    """Replace a cautious estimate with the errors that a float64 pass finds in the last pairs."""
+def measured(pairs: Eigenpairs, exact: Side) -> Accuracy:
+    """The errors that a float64 pass finds in the last pairs."""
     values, vectors = pairs.values[-_PROBES:], pairs.vectors[-_PROBES:].astype(DOUBLE)
     misfits = exact.times(vectors) / values[:, None] - vectors
     residuals = np.linalg.norm(misfits, axis=1)
     residuals *= exact.magnification(values, exact.columns.total / exact.size)
+    # Vectors held in float32 lean towards the larger ones, which the dual side magnifies most.
+    leans = (misfits @ pairs.vectors.T) * (exact.magnification(values[:, None], pairs.values) - 1)
+    residuals = np.hypot(residuals, np.linalg.norm(leans, axis=1))
     # Rounding errors scatter widely from one eigenvalue to the next, but a residual averages many.
     errors = 6 * np.abs(np.vecdot(misfits, vectors)).max() + residuals.max() / exact.size**0.5
-    return pairs._replace(accuracy=Accuracy(float(errors), float(3 * residuals.max())))
+    return Accuracy(float(errors), float(3 * residuals.max()))
 
 
 def lapack_threads(size: int) -> AbstractContextManager[None]:

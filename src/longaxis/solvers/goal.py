@@ -21,6 +21,7 @@ class Accuracy(NamedTuple):
 
 
 PROMISE = {DOUBLE: Accuracy(1e-9, 1e-6), SINGLE: Accuracy(1e-4, 1e-3)}
+UNKNOWN = Accuracy(np.inf, np.inf)
 
 
 class Goal(NamedTuple):
@@ -43,6 +44,7 @@ class Eigenpairs(NamedTuple):
 
     values: Array
     vectors: Array
+    total: float  # Of all the eigenvalues.
     accuracy: Accuracy
     rest: float | None = None  # The other eigenvalues' sum, if known better than by subtraction.
     rest_squares: float = 0.0  # The sum of their squared shares of the total; 0 if unknown.

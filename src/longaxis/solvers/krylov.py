@@ -7,7 +7,7 @@ import numpy as np
 from longaxis.blocks.block import DOUBLE, SINGLE_ROUNDING, Array
 from longaxis.solvers.basis import Operator
 from longaxis.solvers.costs import Alternative
-from longaxis.solvers.goal import Accuracy, Eigenpairs, Goal
+from longaxis.solvers.goal import UNKNOWN, Accuracy, Eigenpairs, Goal
 from longaxis.solvers.lanczos import Ritz, lanczos
 from longaxis.solvers.rest import rest_squares
 from longaxis.solvers.sides import Side
@@ -45,7 +45,7 @@ def krylov(side: Side, goal: Goal, other: Alternative, compiled: bool) -> Eigenp
     leak = NEGLIGIBLE * whole
     while found is not None and len(found.values) < goal.how_many(found.values, columns.total):
         if precision != DOUBLE:
-            return Eigenpairs(found.values, found.vectors, Accuracy(np.inf, np.inf))
+            return Eigenpairs(found.values, found.vectors, columns.total, UNKNOWN)
         # A locked vector is off by floor / λ, and leaves λ times that squared behind.
         leak += (4 * found.floor) ** 2 / found.values[-1]
         more = lanczos(deflated, goal, other, found)
@@ -63,7 +63,7 @@ def krylov(side: Side, goal: Goal, other: Alternative, compiled: bool) -> Eigenp
             (found.errors / values).max() + drift, (residuals / values).max() + drift
         )
     squares = rest_squares(first[0], found.vectors, columns.total)
-    return Eigenpairs(values, found.vectors, accuracy, rest_squares=squares)
+    return Eigenpairs(values, found.vectors, columns.total, accuracy, rest_squares=squares)
 
 
 def _joined(found: Ritz, more: Ritz, leak: float) -> Ritz:

@@ -10,8 +10,9 @@ from longaxis.blocks.block import DOUBLE, SINGLE, Adjustment
 from longaxis.errors import InputError
 from longaxis.solvers import costs
 from longaxis.solvers.direct import direct, lapack_threads, measured
-from longaxis.solvers.goal import Eigenpairs, Goal
+from longaxis.solvers.goal import Accuracy, Eigenpairs, Goal
 from longaxis.solvers.krylov import krylov
+from longaxis.solvers.lanczos import MARGIN
 from longaxis.solvers.plan import Plan
 from longaxis.solvers.problem import OutOfRangeError, Problem
 from longaxis.solvers.sides import Side
@@ -73,7 +74,7 @@ def _shortcut(problem: Problem, goal: Goal, plan: Plan) -> Side | None:
         return None
     # The kernels subtract the anchor for nothing, but BLAS needs a copy made first.
     few = goal.share is not None or 2 * goal.most < problem.greatest_rank
-    if not plan.compiled and few and problem.is_near_zero(plan.precision, plan.route == "krylov"):
+    if not plan.compiled and few and problem.is_near_zero(plan.precision):
         return plan.side(problem._replace(anchor=None), plan.precision)
     if plan.precision == DOUBLE or not (few or _is_well_conditioned(problem)):
         return None
@@ -115,9 +116,13 @@ def _attempt(side: Side, goal: Goal, plan: Plan, iterate: bool, reason: str) -> 
 def _second_look(outcome: Outcome, exact: Side, goal: Goal) -> Outcome:
     """Rounding in float32 is usually far below its estimate, and quicker measured than redone."""
     doubtful = 1 < outcome.pairs.accuracy.shortfall(goal.accuracy) < 100
-    if doubtful and not outcome.iterated and outcome.side.precision == SINGLE and exact.size > 100:
-        return outcome._replace(pairs=measured(outcome.pairs, exact))
-    return outcome
+    if not doubtful or outcome.side.precision == DOUBLE or exact.size <= 100:
+        return outcome
+    found = measured(outcome.pairs, exact)
+    if outcome.iterated:  # Its stopping rule leaves errors that a pass does not show.
+        eigenvalue, residual = (MARGIN * allowed for allowed in goal.accuracy)
+        found = Accuracy(found.eigenvalue + eigenvalue, max(found.residual, residual))
+    return outcome._replace(pairs=outcome.pairs._replace(accuracy=found))
 
 
 def _trouble(outcome: Outcome, goal: Goal) -> str | None:
@@ -127,10 +132,9 @@ def _trouble(outcome: Outcome, goal: Goal) -> str | None:
         return "the smallest variance was lost in rounding"
     if not accuracy.shortfall(goal.accuracy) <= 1:
         return f"errors of up to {accuracy.eigenvalue:.0e} were too large"
-    if side.precision == SINGLE and len(values) < side.problem.greatest_rank:
-        total = side.columns.total if outcome.iterated else side.gram.total
-        if values.sum() > (1 - 1e-4) * total:
-            return "the variance left over was lost in rounding"
+    has_rest = len(values) < side.problem.greatest_rank
+    if side.precision == SINGLE and has_rest and values.sum() > (1 - 1e-4) * outcome.pairs.total:
+        return "the variance left over was lost in rounding"
     return None
 
 

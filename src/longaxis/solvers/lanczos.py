@@ -13,7 +13,7 @@ from longaxis.solvers.basis import Basis, Operator
 from longaxis.solvers.goal import Goal
 
 _MOST_STEPS = 5000
-_MARGIN = 0.25  # Of the errors allowed, the part that the iteration may use.
+MARGIN = 0.25  # Of the errors allowed, the part that the iteration may use.
 
 
 class Ritz(NamedTuple):
@@ -62,6 +62,10 @@ def _iterate(
         return None
     basis = Basis(operator, None if known is None else known.vectors)
     taken, steps = 0, 1
+    # The share of a value that rounding may be. What it does in float32 is measured afterwards.
+    reach = MARGIN * (
+        goal.accuracy.eigenvalue if operator.precision == DOUBLE else goal.accuracy.residual
+    )
     usual_steps = costs.lanczos_steps(costs.likely_count(operator.size, goal), width, goal)
     while True:
         basis.reserve(count)
@@ -70,11 +74,10 @@ def _iterate(
             taken += 1
         values, rotation, residuals = basis.rayleigh_ritz()
         count = goal.how_many(np.append(found, values * total), total) - len(found)
-        step_seconds = basis.step_seconds()
 
         if count + 2 * width <= len(values):
             floor = 2 * np.finfo(operator.precision).eps * (values[0] + operator.cancelled / total)
-            allowed, gaps = _allowed_residuals(values, residuals, count, floor, goal)
+            allowed, gaps = _allowed_residuals(values, residuals, count, floor, reach, goal)
             # Scores are rounded at the level of the whole data, however little is left of it.
             blur = 8 * np.finfo(DOUBLE).eps * (abs(values[0]) * operator.beneath / total) ** 0.5
             allowed, kept = np.maximum(allowed, blur), len(allowed)
@@ -88,7 +91,7 @@ def _iterate(
                 )
             remaining = _steps_to_go(values, kept, width, excess)
             # Look again sooner if a look costs little beside a step.
-            look = (costs.eigh_seconds(len(values)) + costs.LOOKING_SECONDS) / step_seconds
+            look = (costs.eigh_seconds(len(values)) + costs.LOOKING_SECONDS) / basis.step_seconds()
             steps = int(min(0.8 * remaining + look, 1 + 6 * look))
         else:
             if goal.share is not None:
@@ -105,7 +108,7 @@ def _iterate(
             remaining = max(remaining, slowly)
         # Later forecasts are the gloomier, and by then much of the work is done.
         patience = other.seconds(max(1, (taken + remaining) / usual_steps))
-        too_slow = max(remaining, taken / 2) * step_seconds > patience * (1 + (taken > 3) / 2)
+        too_slow = basis.seconds(max(remaining, taken / 2)) > patience * (1 + (taken > 3) / 2)
         if too_slow or taken > _MOST_STEPS or not has_room(room, count, width):
             return None
         basis.reserve(count)
@@ -115,19 +118,20 @@ def _iterate(
 
 
 def _allowed_residuals(
-    values: Array, residuals: Array, count: int, floor: float, goal: Goal
+    values: Array, residuals: Array, count: int, floor: float, reach: float, goal: Goal
 ) -> tuple[Array, Array]:
     """The residual that each pair must reach, and its distance from the unwanted eigenvalues."""
-    eigenvalue, residual = (_MARGIN * error for error in goal.accuracy)
-    resolved = max(1, int(np.count_nonzero(values[:count] * eigenvalue >= floor)))
+    eigenvalue, residual = (MARGIN * error for error in goal.accuracy)
+    resolved = max(1, int(np.count_nonzero(values[:count] * reach >= floor)))
     wanted, tiny = values[:resolved], np.finfo(DOUBLE).tiny
     gaps = np.maximum(wanted - values[resolved] - residuals[resolved], tiny)
-    if resolved < count:  # The rest are lost in rounding, and these must be exact to reveal them.
+    # If some are lost in rounding, the others must be exact to reveal them.
+    if not values[count - 1] * reach >= max(floor, tiny):
         return np.full(resolved, max(floor, tiny)), gaps
     # A Ritz value is off by no more than its residual r, nor than r² / gap.
     error = eigenvalue * np.abs(wanted)
     allowed = np.minimum(residual * wanted, np.maximum(error, np.sqrt(error * gaps)))
-    return np.maximum(allowed, max(floor, tiny)), gaps
+    return np.maximum(allowed, tiny), gaps
 
 
 def _fewest(values: Array, share: float) -> int:

@@ -93,7 +93,9 @@ def _estimates(
         return 2 * block.product_cost(width, precision)
 
     decomposing = decomposition_seconds(size, goal, compiled, source.device)
-    direct = Alternative(source.seconds(forming), *decomposing)
+    direct = Alternative(
+        source.seconds(forming) + costs.finishing_seconds(size, source.device), *decomposing
+    )
     krylov = np.inf
     if has_room(size, count, width):
         product = source.seconds(multiplying)

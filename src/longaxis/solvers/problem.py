@@ -65,7 +65,7 @@ class Problem(NamedTuple):
     def greatest_rank(self) -> int:
         return min(self.source.shape[0] - self.center, self.source.shape[1])
 
-    def is_near_zero(self, precision: Precision, iterating: bool) -> bool:
+    def is_near_zero(self, precision: Precision) -> bool:
         """Whether leaving out the anchor would cost only digits that the promise can spare."""
         if self.anchor is None or self.scale or self.source.dtype != precision:
             return False
@@ -77,8 +77,7 @@ class Problem(NamedTuple):
         with np.errstate(all="ignore"):
             steps = sample[1:] - sample[:-1]
             size, spread = np.vdot(sample, sample), np.vdot(steps, steps) / 2
-        # Products with the data lose fewer digits than its square does.
-        return bool(size < (_TOLERABLE_OFFSET[precision] * (3 if iterating else 1)) ** 2 * spread)
+        return bool(size < _TOLERABLE_OFFSET[precision] ** 2 * spread)
 
     def adjustment(self, gain: Array | None = None) -> Adjustment:
         scale = self.unit if gain is None else gain if self.unit is None else gain * self.unit

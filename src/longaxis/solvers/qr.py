@@ -30,7 +30,8 @@ def qr(side: Side, goal: Goal) -> Eigenpairs:
     residual = error + float(4 * _EPSILON * values[0] / values[count - 1])
     rest = float(values[count:].sum())
     squares = float(np.sum((values[count:] / values.sum()) ** 2))
-    return Eigenpairs(values[:count], vectors[:count], Accuracy(error, residual), rest, squares)
+    accuracy = Accuracy(error, residual)
+    return Eigenpairs(values[:count], vectors[:count], side.gram.total, accuracy, rest, squares)
 
 
 def factor(side: Side, tolerance: float) -> tuple[Array, float]:

@@ -74,10 +74,10 @@ class Side(ABC):
         """
 
     @abstractmethod
-    def axes(self, pairs: Eigenpairs) -> tuple[Array, Array, Array | None, float]:
-        """The components for these eigenpairs, and the offset, gain and total of `Columns`."""
+    def axes(self, pairs: Eigenpairs) -> tuple[Array, Array, Array | None]:
+        """The components for these eigenpairs, and the offset and gain of `Columns`."""
 
-    def magnification(self, values: Array, source_of_error: float) -> Array | float:
+    def magnification(self, values: Array, source_of_error: Array | float) -> Array | float:
         """How a residual along a direction of this variance grows on the way to a component."""
         return 1.0
 
@@ -176,9 +176,9 @@ class Covariance(Side):
             squares -= np.outer(sums, sums) / self.problem.weight
         return self._gained(product), squares
 
-    def axes(self, pairs: Eigenpairs) -> tuple[Array, Array, Array | None, float]:
+    def axes(self, pairs: Eigenpairs) -> tuple[Array, Array, Array | None]:
         components = np.array(pairs.vectors, DOUBLE, order="C")
-        return components, self.columns.offset, self.columns.gain, self.columns.total
+        return components, self.columns.offset, self.columns.gain
 
     def _gained(self, thin: Array) -> Array:
         return thin if self.columns.gain is None else thin * self.columns.gain
@@ -221,7 +221,7 @@ class Dual(Side):
         _, product, squares = self._add_up_scores(self._centred(thin), np.zeros(len(thin)))
         return self._centred(product), squares
 
-    def axes(self, pairs: Eigenpairs) -> tuple[Array, Array, Array | None, float]:
+    def axes(self, pairs: Eigenpairs) -> tuple[Array, Array, Array | None]:
         count, features = len(pairs.values), self.problem.source.shape[1]
         # A product in float32 leaves about this residual in the last component.
         residual = 2e-7 * (pairs.values[0] / pairs.values[-1]) ** 1.5 / features**0.5
@@ -231,12 +231,11 @@ class Dual(Side):
         thin[:count] = self._centred(pairs.vectors) / np.sqrt(pairs.values)[:, None]
         thin[count] = self._q / self.problem.weight**0.5
         products = project(self.rows, thin, np.empty((count + 1, features), precision))
-        components, offset = products[:count], products[count]
-        if "columns" not in vars(self):
-            return components, offset, None, self.gram.total
-        return components, self.columns.offset, self.columns.gain, self.columns.total
+        if self.problem.scale:
+            return products[:count], self.columns.offset, self.columns.gain
+        return products[:count], products[count], None
 
-    def magnification(self, values: Array, source_of_error: float) -> Array | float:
+    def magnification(self, values: Array, source_of_error: Array | float) -> Array | float:
         return np.sqrt(np.clip(source_of_error / values, 1, STEEP))
 
     def _centred(self, thin: Array) -> Array:

@@ -59,8 +59,8 @@ def solve(problem: Problem, goal: Goal, solver: Solver = "auto") -> Solution:
 def _finish(outcome: Outcome, problem: Problem, goal: Goal) -> Solution:
     side, pairs = outcome.side, outcome.pairs
     _require_room(len(pairs.values), problem)
-    components, offset, gain, total = side.axes(pairs)
-    values = pairs.values
+    components, offset, gain = side.axes(pairs)
+    values, total = pairs.values, pairs.total
     if isinstance(side, Dual) and values[0] > STEEP * values[-1]:
         components = orthonormalise(components)
     count = min(goal.most, len(values)) if goal.share is not None else goal.most
