@@ -195,7 +195,12 @@ def test_formatted_numbers(read, written, value):
 
 @pytest.mark.parametrize(
     ("encoding", "header"),
-    [("gbk", "学号,语文,数学"), ("cp1252", "id,año,temp °C"), ("utf-8", "id,Nië Bölö,±")],
+    [
+        ("gbk", "学号,语文,数学"),
+        ("cp1252", "id,año,temp °C"),
+        ("utf-8", "id,Nië Bölö,±"),
+        ("utf-8", "id,\x1b[32mÉ\x1b[0m,b"),
+    ],
 )
 def test_names_survive_their_encoding(read, encoding, header):
     table = read(f"{header}\n1,5,7\n2,3,9\n".encode(encoding))

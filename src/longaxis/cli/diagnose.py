@@ -87,9 +87,10 @@ def diagnose(
         samples, unmatched = Samples.of_table(table, _HELD_CELLS), list[str]()
         if sample_sheet:
             samples, unmatched = Sheet.read(sample_sheet).joined(samples, Words())
-        checkup = Checkup(
-            samples, label_columns(table, samples.labels), model, alpha, rotate, bootstrap
-        )
+        labels = label_columns(table, samples.labels)
+        if samples.id in labels and table.labels.get(samples.id) == "text":
+            del labels[samples.id]  # Millions of names would be sorted, to explain nothing.
+        checkup = Checkup(samples, labels, model, alpha, rotate, bootstrap)
         if (features or bootstrap) and not checkup.study.is_fitted:
             raise InputError(
                 "--features and --bootstrap need the rows that the model was fitted to."

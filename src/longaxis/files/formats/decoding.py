@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 import re
 from collections.abc import Generator, Iterator
 from typing import BinaryIO
@@ -70,7 +71,7 @@ class Lines:
 
         start, end = found.span() if (found := _TELLING_LINES.search(piece)) else (0, 4096)
         sample = piece[max(start - 64, 0) & ~1 : end + end % 2]  # UTF-16 comes in pairs of bytes.
-        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
         if not matches:
             raise self.origin.error(
                 "this is not a table in a known format, or its text is in an unusual encoding. "
@@ -78,7 +79,8 @@ class Lines:
             )
         # Its own ranking goes by the letters of languages, of which a table has too few.
         ranked = sorted(matches, key=lambda match: _ENCODINGS.index(match.encoding))
-        return min(ranked, key=lambda match: (match.encoding != "utf_8", match.chaos)).encoding
+        likeliest = "utf_16" if b"\0" in piece[:4] else "utf_8"
+        return min(ranked, key=lambda match: (match.encoding != likeliest, match.chaos)).encoding
 
     def _decoder(self, encoding: str) -> codecs.IncrementalDecoder:
         try:

@@ -15,7 +15,9 @@ def isolated(parse: Callable[..., Result], *arguments: Any) -> Result:
     # Not multiprocessing, which would run the user's script again.
     command = [sys.executable, "-P", "-c", f"import {__name__} as module; module._serve()"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    child: Any = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
+    child: Any = Popen(
+        command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment, pipesize=1 << 18
+    )
     with child:
         try:
             with child.stdin:

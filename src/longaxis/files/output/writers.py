@@ -93,7 +93,7 @@ def _write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
             for index, frame in enumerate(frames):
                 parts.append(Path(folder, f"{index}.arrow"))
                 frame.write_ipc(parts[-1])
-            pl.scan_ipc(parts, glob=False).sink_parquet(file)
+            pl.scan_ipc(parts, glob=False).sink_parquet(file, compression="snappy")
         except pl.exceptions.ComputeError as error:
             raise OSError(str(error)) from None
 
