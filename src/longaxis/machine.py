@@ -19,6 +19,9 @@ def working_bytes() -> int:
     for path in map(Path, _CONTAINER_LIMITS):
         if path.exists() and (limit := path.read_text().strip()).isdigit():
             limits.append(int(limit))
+    if hasattr(psutil, "RLIMIT_AS"):  # What `ulimit` sets, as on many shared machines.
+        caps = (psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA))
+        limits += [cap for cap in caps if cap > 0]
     return int(min(limits)) // 2
 
 

@@ -75,7 +75,7 @@ class Projection:
         rest = device.put(self._less_anchor(anchor) * gain)
         stretch = device.put((whitening[whitening > 0] * unit) ** 2)
         axes = device.put(self.components[whitening > 0].astype(DOUBLE, copy=False))
-        height = max(_SLAB_CELLS // columns, min(256, 2**22 // columns), 1)
+        height = max(_SLAB_CELLS // columns, min(2 * axes.shape[0], 256, 2**22 // columns), 1)
 
         def measure(block: Block, share: Array) -> None:
             for some, slab in block.slabs(DOUBLE, height):

@@ -7,10 +7,10 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -31,7 +31,26 @@ class _BlasLimit:
         self.users_counts: dict[str, int] = {}
 
 
-_limit = _BlasLimit()
+class _Helpers:
+    """Threads that wait for jobs. Ctrl-C can leave a `ThreadPoolExecutor` locked for good."""
+
+    def __init__(self) -> None:
+        self.jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self.count = 0
+
+    def start(self, jobs: Sequence[Callable[[], None]]) -> None:
+        while self.count < len(jobs):
+            threading.Thread(target=self._serve, name="longaxis", daemon=True).start()
+            self.count += 1
+        for job in jobs:
+            self.jobs.put(job)
+
+    def _serve(self) -> None:
+        while True:
+            self.jobs.get()()
+
+
+_limit, _helpers = _BlasLimit(), _Helpers()
 _in_worker = ContextVar("in_worker", default=False)
 
 
@@ -70,7 +89,10 @@ def serial_blas() -> Iterator[None]:
         yield
     finally:
         if not is_nested:
-            _let_go()
+            try:
+                _let_go()
+            finally:
+                _let_go()  # In case Ctrl-C cut the first short.
 
 
 @contextmanager
@@ -100,7 +122,7 @@ def as_worker() -> Iterator[None]:
 def _run_together(
     task: Callable[[Part], Result], parts: Sequence[Part], workers: int
 ) -> list[Result]:
-    waiting, results = deque(enumerate(parts)), {}
+    waiting, results, failures = deque(enumerate(parts)), {}, []
     limited = serial_blas if any(map(_counts_by_thread, _limit.users_counts)) else nullcontext
 
     def work() -> None:
@@ -112,21 +134,26 @@ def _run_together(
                     return
                 results[number] = task(part)
 
-    helpers = [_pool().submit(work) for _ in range(workers - 1)]
+    def help_out(busy: threading.Lock) -> None:
+        with busy:
+            try:
+                if waiting:
+                    work()
+            except BaseException as error:
+                failures.append(error)
+
+    locks = [threading.Lock() for _ in range(workers - 1)]
     try:
+        _helpers.start([partial(help_out, lock) for lock in locks])
         work()
     finally:
         waiting.clear()
-        started = [helper for helper in helpers if not helper.cancel()]
-        wait(started)
-    for helper in started:
-        helper.result()
+        for lock in locks:
+            with lock:  # Waits for a helper at work. One that comes later finds nothing to do.
+                pass
+    if failures:
+        raise failures[0]
     return [results[number] for number in range(len(parts))]
-
-
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="longaxis")
 
 
 def _hold() -> None:
@@ -140,9 +167,9 @@ def _hold() -> None:
 def _let_go() -> None:
     with _limit.lock:
         if threading.get_ident() in _limit.holders:
-            _limit.holders.remove(threading.get_ident())
-            counts, is_last = _limit.users_counts.items(), not _limit.holders
+            counts, is_last = _limit.users_counts.items(), len(_limit.holders) == 1
             _set_blas_counts({path: n for path, n in counts if is_last or _counts_by_thread(path)})
+            _limit.holders.remove(threading.get_ident())
 
 
 def _blas_libraries() -> dict[str, Any]:
@@ -178,12 +205,11 @@ def _set_blas_counts(counts: dict[str, int]) -> None:
 
 
 def _start_afresh() -> None:
-    """A forked child inherits the pool and the limit, but none of the threads that use them."""
-    global _limit
-    _pool.cache_clear()
+    """A forked child inherits the queue and the limit, but none of the threads that use them."""
+    global _limit, _helpers
     if _limit.holders:
         _set_blas_counts(_limit.users_counts)
-    _limit = _BlasLimit()
+    _limit, _helpers = _BlasLimit(), _Helpers()
 
 
 if hasattr(os, "register_at_fork"):

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 import sklearn.decomposition
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import decomposition
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import NotFittedError
@@ -19,7 +18,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from truth import decaying
 
-import longaxis
 from longaxis import PCA, IncrementalPCA, InputError
 
 
@@ -97,10 +95,13 @@ def test_a_pickle_keeps_the_fit_and_a_clone_does_not():
         clone(pca).transform(data)
 
 
-@pytest.mark.parametrize("name", ["PCA", "IncrementalPCA"])
-def test_edited_attributes_act_as_in_scikit_learn(name):
+@pytest.mark.parametrize("ours", [PCA, IncrementalPCA])
+def test_edited_attributes_act_as_in_scikit_learn(ours):
     data = decaying(50, 4) + 3
-    ours, theirs = (getattr(home, name)(4, whiten=True) for home in (longaxis, decomposition))
+    ours, theirs = (
+        ours(4, whiten=True),
+        getattr(sklearn.decomposition, ours.__name__)(4, whiten=True),
+    )
     before = ours.fit(data).transform(data)
     for pca in (ours, theirs.fit(data)):
         pca.components_[0] *= -1

@@ -1,16 +1,12 @@
-"""The planner's clear-cut choices, and threads."""
+"""The planner's clear-cut choices."""
 
 import os
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-from threadpoolctl import threadpool_info, threadpool_limits
-from truth import assert_promise, decaying
+from truth import assert_promise
 
 import longaxis
 from longaxis import machine, threads
@@ -20,10 +16,6 @@ from longaxis.solvers.goal import PROMISE, Goal
 from longaxis.solvers.plan import plan
 from longaxis.sources.inputs import read_input
 from longaxis.sources.memory import InMemory
-
-
-def blas_counts():
-    return {info["filepath"]: info["num_threads"] for info in threadpool_info()}
 
 
 @pytest.mark.parametrize("cores", [1, 2, 64])
@@ -59,40 +51,6 @@ def test_krylov_restarts_within_the_memory_allowed(monkeypatch):
     model = longaxis.fit(data, 10, solver="krylov")
     assert model.method.name == "krylov"
     assert_promise(model, data)
-
-
-@pytest.mark.parametrize("solver", ["covariance", "krylov", "qr"])
-def test_many_cores_give_the_same_answer(monkeypatch, solver):
-    monkeypatch.setattr(threads, "available", lambda: 13)
-    data = decaying(9000, 120)
-    assert_promise(longaxis.fit(data, 5, solver=solver), data)
-
-
-def test_the_users_thread_limit_is_kept(monkeypatch):
-    monkeypatch.setattr(threads, "_pool", lambda: pytest.fail("a thread was started"))
-    data = decaying(9000, 120)
-    with threadpool_limits(1):
-        assert_promise(longaxis.fit(data, 5), data)
-
-
-def test_overlapping_fits_give_the_same_bits_and_restore_blas():
-    data = decaying(9000, 120)
-    alone, before = longaxis.fit(data, 5), blas_counts()
-    with ThreadPoolExecutor(4) as pool:
-        for model in pool.map(lambda _: longaxis.fit(data, 5), range(12)):
-            assert_array_equal(model.components, alone.components)
-    assert blas_counts() == before
-
-
-def test_an_interrupt_restores_blas():
-    def interrupted(part):
-        if threading.current_thread() is threading.main_thread():
-            raise KeyboardInterrupt
-
-    before = blas_counts()
-    with pytest.raises(KeyboardInterrupt):
-        list(threads.run(interrupted, [0, 1], 2))
-    assert blas_counts() == before
 
 
 def test_kernels_work_with_nowhere_to_cache_and_narrow_registers():

@@ -109,7 +109,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _forget_arrays(self) -> None:
         self._originals: dict[str, Array] = {}
         for name in ARRAYS:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def _matched(self, X: Any) -> Any:
         """Let scikit-learn object, in its own words, to other columns than those fitted."""
