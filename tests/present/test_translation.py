@@ -38,8 +38,8 @@ def test_what_a_student_meets_is_translated(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if text is not None:
         Path("成绩.csv").write_text(text, encoding="utf-8")
-    told = CliRunner().invoke(program, ["explain", "成绩.csv", *options]).stderr.splitlines()
-    told = [translated(line, "zh") for line in told]
+    command = ["explain", "成绩.csv", "--lang", "zh", *options]
+    told = CliRunner().invoke(program, command).stderr.splitlines()
     assert told
     assert not [line for line in told if ENGLISH.search(line)]
 

@@ -20,7 +20,9 @@ _BAR_WIDTH = 30
 
 
 def tell(message: str) -> None:
-    click.echo(visible(message), err=True)
+    """In the language of any --lang option."""
+    translated = click.get_current_context().meta.get("translated", str)
+    click.echo(visible(translated(message)), err=True)
 
 
 def tell_notes(notes: Iterable[str]) -> None:
