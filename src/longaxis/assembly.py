@@ -17,7 +17,7 @@ from longaxis.solvers.goal import Goal
 from longaxis.solvers.minka import most_likely_count
 from longaxis.solvers.moments import Centre, Tally, column_lengths
 from longaxis.solvers.noise import count_above_uneven_noise, is_white_noise, signal_count
-from longaxis.solvers.problem import Problem
+from longaxis.solvers.problem import Problem, require_spread
 from longaxis.solvers.small import solve_small
 from longaxis.solvers.solve import Solution, solve
 from longaxis.solvers.summary import Loss, Summary
@@ -201,6 +201,7 @@ def _model(
             names = origin.features or range(len(lengths))
             constant = abridged(repr(names[j]) for j in np.flatnonzero(lengths == 0))
             notes.append(f"Constant columns cannot be scaled, and add nothing: {constant}.")
+    require_spread(norm / root if scale is None else scale.min())
     left_out = components.shape[1] - len(components)
     model = Model(
         components=components,

@@ -19,6 +19,7 @@ from longaxis.filler import Filler, Imputation, filled_copy, filled_slabs
 from longaxis.projection import Projection
 from longaxis.settings import Settings
 from longaxis.solvers.moments import Centre
+from longaxis.solvers.problem import LEAST_SPREAD
 from longaxis.solvers.solve import Method
 from longaxis.sources.gaps import Missing, rows_with_gaps
 from longaxis.sources.inputs import Features, Input, is_stream, read_input, wrong_width
@@ -292,7 +293,7 @@ class Model:
         A column that is the total of others leaves such a component. Both tests are relative to
         the columns that the component is made of, so a column in small units passes.
         """
-        relative = self.deviations / self.total_deviation
+        relative = self.deviations / self.total_deviation * (self.deviations > LEAST_SPREAD)
         if relative.min(initial=1) > 1e-5:
             return relative > 0
         squares = self.components.astype(DOUBLE) ** 2

@@ -73,7 +73,7 @@ class Projection:
         gain = np.full(columns, 1 / unit) if self.scale is None else 1 / self.scale / unit
         anchor = self._anchor(source, DOUBLE)
         rest = device.put(self._less_anchor(anchor) * gain)
-        stretch = device.put((whitening[whitening > 0] * unit) ** 2)
+        stretch = device.put(whitening[whitening > 0] * unit)
         axes = device.put(self.components[whitening > 0].astype(DOUBLE, copy=False))
         height = max(_SLAB_CELLS // columns, min(2 * axes.shape[0], 256, 2**22 // columns), 1)
 
@@ -81,7 +81,7 @@ class Projection:
             for some, slab in block.slabs(DOUBLE, height):
                 slab -= rest
                 scores = slab @ axes.T
-                share[0, some] = device.get(scores**2 @ stretch)
+                share[0, some] = device.get(device.xp.vecdot(scores * stretch, scores * stretch))
                 if axes.shape[0] == columns:
                     share[1, some] = 0 * share[0, some]  # NaN for a row with a gap.
                 else:
@@ -94,7 +94,7 @@ class Projection:
             block.project(np.vstack([axes, rest]), products)
             squares = (products[:-1] - (axes @ rest)[:, None]) ** 2
             lengths = block.T.moments(DOUBLE)[1] + rest @ rest
-            share[:] = stretch @ squares, lengths - 2 * products[-1] - squares.sum(axis=0)
+            share[:] = stretch**2 @ squares, lengths - 2 * products[-1] - squares.sum(axis=0)
             if (share[1] < 1e-5 * lengths).any():
                 measure(block, share)
 

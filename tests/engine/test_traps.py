@@ -123,6 +123,17 @@ def test_huge_and_tiny_values(dtype, power, solver):
     assert_allclose(extreme.transform(np.ldexp(data, power)), usual.transform(data), atol=1e-2)
 
 
+@pytest.mark.parametrize("shape", [(20, 4), (4, 20)])
+def test_subnormal_columns_add_nothing_and_cannot_be_scaled(shape):
+    data = decaying(*shape)
+    data[:, 0] *= 1e-320
+    model = longaxis.fit(data, whiten=True)
+    assert_promise(model, data)
+    assert np.isfinite(model.transform(data)).all()
+    with pytest.raises(longaxis.InputError, match="too little to divide by"):
+        longaxis.fit(data, scale=True)
+
+
 def test_scaling_treats_each_columns_range_by_itself():
     extreme = np.ldexp(PLAIN, [700, -700, 0, 1, -900, 900])
     expected = np.linalg.eigvalsh(np.corrcoef(PLAIN.T))[::-1]

@@ -16,8 +16,6 @@ TABLES = tables()
 STARTS_A_PROCESS = ("mat", "sparse mat")
 
 
-# Bytes out of step make numbers so far apart that error estimates overflow.
-@pytest.mark.filterwarnings("ignore:overflow encountered in")
 @pytest.mark.parametrize("kind", TABLES)
 def test_tables(tmp_path, kind):
     path = tmp_path / "table"

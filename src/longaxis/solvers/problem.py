@@ -24,7 +24,8 @@ Result = TypeVar("Result")
 # Sums of squares between these have lost nothing to underflow, and leave room for more products.
 SAFE_SQUARES = {DOUBLE: (1e-270, 1e290), SINGLE: (1e-18, 1e28)}
 _TOLERABLE_OFFSET = {DOUBLE: 40, SINGLE: 3}
-_RESCALING = 2.0**600
+_RESCALING = 2.0**700  # Enough to bring the least subnormal number's square into range.
+LEAST_SPREAD = 1e-305  # The reciprocal of much less would overflow.
 
 
 class OutOfRangeError(ArithmeticError):
@@ -81,6 +82,8 @@ class Problem(NamedTuple):
 
     def adjustment(self, gain: Array | None = None) -> Adjustment:
         scale = self.unit if gain is None else gain if self.unit is None else gain * self.unit
+        if scale is not None:
+            require_spread(1 / scale.max())
         return Adjustment(None, self.root_weights, self.anchor, scale)
 
     def rows(self, gain: Array | None = None) -> Source:
@@ -134,6 +137,14 @@ class Problem(NamedTuple):
                 "The data has no variance: every row is the same. Check that the right columns"
                 " were chosen."
             )
+
+
+def require_spread(spread: float) -> None:
+    if spread < LEAST_SPREAD:
+        raise InputError(
+            f"Some values differ by less than {LEAST_SPREAD}, which is too little to divide by."
+            " Use smaller units."
+        )
 
 
 def measure(rows: Source, precision: Precision) -> tuple[Array, ...]:

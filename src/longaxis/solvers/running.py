@@ -37,7 +37,7 @@ class Running:
         # A summary costs p³, so with hundreds of columns it pays to wait a little longer.
         enough = max(enough, _FEWEST_BYTES, min(8 * enough, 4 * _FEWEST_BYTES))
         if source.nbytes >= enough:
-            self.summary = self._merged_with(summarise(source, weights, self.priorities))
+            self.summary = self._joined_by(source, weights)
             return
         require_finite(source)
         values = source.copy()
@@ -58,7 +58,7 @@ class Running:
         """All the rows so far, the held ones too."""
         if not self.held:
             return self.summary
-        return self._merged_with(summarise(*self.held_rows(), self.priorities))
+        return self._joined_by(*self.held_rows())
 
     def held_rows(self) -> tuple[Source, Array | None]:
         source = stacked([values for values, _ in self.held])
@@ -66,6 +66,10 @@ class Running:
             return source, None
         parts = [np.ones(values.shape[0]) if w is None else w for values, w in self.held]
         return source, np.concatenate(parts)
+
+    def _joined_by(self, source: Source, weights: Array | None) -> Summary:
+        earlier = 0 if self.summary is None else self.summary.tally.rows
+        return self._merged_with(summarise(source, weights, self.priorities, earlier))
 
     def _merged_with(self, summary: Summary) -> Summary:
         return summary if self.summary is None else merge([self.summary, summary], self.priorities)

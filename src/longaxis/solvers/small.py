@@ -6,13 +6,15 @@ is answered here; anything doubtful is left to `solve`, which also explains what
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 import numpy as np
 
+from longaxis import threads
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.blocks.dense import needs_split_digits
 from longaxis.blocks.device import HOST
 from longaxis.solvers.components import fix_signs
-from longaxis.solvers.direct import lapack_threads
 from longaxis.solvers.goal import Accuracy, Goal
 from longaxis.solvers.moments import Centre
 from longaxis.solvers.plan import is_small
@@ -41,7 +43,8 @@ def solve_small(source: Source, weights: Array | None, scale: bool, goal: Goal) 
     if weights is not None:
         columns *= np.sqrt(weights)
 
-    with lapack_threads(size):
+    # BLAS would wake its threads for these, which takes longer than the work.
+    with threads.serial_blas() if size > 32 or rows * size**2 > 2**18 else nullcontext():
         gram = columns.dot(columns.T)
         squares, (low, high) = gram.diagonal().tolist(), SAFE_SQUARES[DOUBLE]
         if not (low < (min if scale else max)(squares) and sum(squares) < high):

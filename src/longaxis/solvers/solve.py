@@ -43,6 +43,7 @@ class Solution(NamedTuple):
     rest_squares: float = 0.0  # As in `Eigenpairs`.
 
 
+@np.errstate(over="ignore", invalid="ignore")  # An estimate that overflows counts as too large.
 def solve(problem: Problem, goal: Goal, solver: Solver = "auto") -> Solution:
     reachable = goal._replace(most=max(1, min(goal.most, problem.greatest_rank)))
     if goal.share is None:

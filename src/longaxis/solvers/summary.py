@@ -51,12 +51,16 @@ class Priorities(NamedTuple):
     scale: bool
 
 
-def summarise(source: Source, weights: Array | None, priorities: Priorities) -> Summary:
+def summarise(
+    source: Source, weights: Array | None, priorities: Priorities, earlier: int = 0
+) -> Summary:
+    """The `earlier` rows of the same job count towards repaying the compiled kernels."""
     rows, columns = source.shape
     tally = Tally.of(rows, weights)
     if not tally.weight:
         return Summary(tally, Centre(*np.zeros((2, columns))), np.zeros((0, columns)))
-    source = compiled_if_large(source, lambda block: block.gram_cost(DOUBLE, int(rows > columns)))
+    axis, share = int(rows > columns), rows / (rows + earlier)
+    source = compiled_if_large(source, lambda block: block.gram_cost(DOUBLE, axis) / share)
     problem = Problem.of(source, True, False, weights)
     reduced = _reduce(problem, 1e-10, priorities)
     return Summary(tally, Centre.of(problem.anchor, reduced.offset), *reduced[1:])
