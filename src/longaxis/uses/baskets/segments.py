@@ -52,19 +52,18 @@ def segmented(
     if count is not None and count > most:
         raise InputError(f"These customers make at most {most} segments. Ask for fewer.")
     counts = [count] if count else range(2, min(_MOST_TRIED, most, max(len(sample) // 4, 2)) + 1)
-    found = _tried(sample, list(counts), random)
+
+    def cloud() -> Floats:
+        return np.asarray(random.standard_normal(sample.shape) * sample.std(axis=0))
+
+    found, normal = (_tried(rows, list(counts), random) for rows in (sample, cloud()))
     trials = [Trial(k, found[k][1], ()) for k in counts]
     for draw in range(np.clip(_ROWS_DRAWN // len(points), 1, _MOST_DRAWS)):
         standing = [trial.segments for trial in trials if not draw or not trial.is_weak]
         if not standing:
             break
-        cloud = random.standard_normal(sample.shape) * sample.std(axis=0)
-        rivals = [
-            _tried(_sample(rows / unit), standing, random)
-            for rows in [cloud * unit, *crowds(random)]
-        ]
-        if not draw:
-            normal = rivals[0]
+        rivals = [_tried(cloud(), standing, random) if draw else normal]
+        rivals += [_tried(_sample(crowd / unit), standing, random) for crowd in crowds(random)]
         for at, (k, own, by_chance) in enumerate(trials):
             if k in standing:
                 trials[at] = Trial(k, own, (*by_chance, max(rival[k][1] for rival in rivals)))
