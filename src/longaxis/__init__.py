@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from longaxis.errors import InputError
     from longaxis.estimators.incremental import IncrementalPCA
     from longaxis.estimators.pca import PCA
-    from longaxis.files.stored.model_file import load
     from longaxis.files.frame import read
-    from longaxis.fitting import fit
-    from longaxis.model import Model
-    from longaxis.partial import PartialFit
+    from longaxis.files.stored.model_file import load
+    from longaxis.fitted.model import Model
+    from longaxis.fitting.entry import fit
+    from longaxis.fitting.partial import PartialFit
     from longaxis.present.lesson import explain
     from longaxis.uses.baskets.tastes import baskets
     from longaxis.uses.codec.compression import compress
@@ -51,9 +51,9 @@ __all__ = [
 _HOMES = {
     "PCA": "estimators.pca",
     "IncrementalPCA": "estimators.incremental",
-    "PartialFit": "partial",
+    "PartialFit": "fitting.partial",
     "InputError": "errors",
-    "Model": "model",
+    "Model": "fitted.model",
     "baskets": "uses.baskets.tastes",
     "compress": "uses.codec.compression",
     "decompress": "uses.codec.decompression",
@@ -61,7 +61,7 @@ _HOMES = {
     "denoise_matrix": "uses.denoising.matrices",
     "explain": "present.lesson",
     "diagnose": "analysis.diagnostics",
-    "fit": "fitting",
+    "fit": "fitting.entry",
     "genes": "uses.genes.expression",
     "load": "files.stored.model_file",
     "read": "files.frame",

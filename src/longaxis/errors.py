@@ -3,6 +3,9 @@
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
+
+Choice = TypeVar("Choice")
 
 
 class InputError(ValueError):
@@ -35,6 +38,12 @@ class NotFiniteError(InputError):
         if math.isnan(self.value):
             return f'{place} is missing (NaN). Pass missing="impute" to estimate it, or "drop".'
         return f"{place} is infinite ({self.value}). Correct the value or remove the row."
+
+
+def require_choice(name: str, value: Choice, choices: tuple[object, ...]) -> Choice:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {choices}, not {value!r}.")
+    return value
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from matplotlib.axes import Axes
 from longaxis.analysis.outliers import outliers as find_outliers
 from longaxis.analysis.quality import correlations
 from longaxis.analysis.spectrum import with_more_components
-from longaxis.assembly import auto_count
+from longaxis.fitting.assembly import auto_count
 from longaxis.present.figures import columns as column_figures
 from longaxis.present.figures import geometry, variance
 from longaxis.present.figures import rows as row_figures

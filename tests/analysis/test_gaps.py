@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits
 
 import longaxis
 from longaxis.errors import ConvergenceWarning
-from longaxis.filler import Filler
+from longaxis.fitted.filler import Filler
 
 
 def blanked(data, share=0.15, seed=1):
@@ -198,7 +198,7 @@ def test_empty_rows_and_columns_are_named(as_blocks, table):
 
 @pytest.mark.parametrize(("module", "columns"), [("em", 6), ("low_rank", 250)])
 def test_stopping_early_is_never_silent(module, columns, planted, monkeypatch):
-    monkeypatch.setattr(f"longaxis.imputation.{module}._MOST_STEPS", 2)
+    monkeypatch.setattr(f"longaxis.fitting.imputation.{module}._MOST_STEPS", 2)
     with pytest.warns(ConvergenceWarning, match="not settled after 2 steps"):
         model = impute(blanked(planted(100, columns, [90, 40]), 0.3))
     assert any("not settled" in note for note in model.notes)

@@ -98,7 +98,7 @@ def test_auto_without_noise_or_without_signal(planted):
 
 
 def test_auto_from_the_first_components_alone(planted, monkeypatch):
-    monkeypatch.setattr("longaxis.settings._LARGEST_SPECTRUM", 150)
+    monkeypatch.setattr("longaxis.fitting.settings._LARGEST_SPECTRUM", 150)
     assert longaxis.PCA("auto").fit(planted(300, 250, [50, 30, 20])).n_components_ == 3
 
 

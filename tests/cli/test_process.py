@@ -47,6 +47,7 @@ def test_slow_imports_are_avoided(arguments, unwanted):
 
 @pytest.mark.parametrize("name", ["s.csv", "s.parquet", "s.xlsx"])
 def test_a_full_disk_leaves_nothing(tmp_path, name):
+    pytest.importorskip("resource")
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
     status, _, message = finish(start("fit", "t.csv", "--scores", name, before=limit))
     assert (status, message.count("\n")) == (2, 1)

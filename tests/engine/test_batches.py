@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from truth import assert_promise, decaying, exact_variances
 
 import longaxis
-from longaxis import IncrementalPCA, InputError, PartialFit, machine, partial
+from longaxis import IncrementalPCA, InputError, PartialFit, machine
+from longaxis.fitting import partial
 from longaxis.solvers import running
 
 DATA = decaying(400, 12) + 1e6

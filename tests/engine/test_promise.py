@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from truth import assert_promise, standardised, with_spectrum
 
 import longaxis
-from longaxis import cluster
+from longaxis.fitting import cluster
 from longaxis.solvers import running
 from longaxis.sources import frames
 

@@ -37,8 +37,8 @@ def adequacy(study: Study) -> Adequacy:
             None, scale=True
         )
     axes = model.components.astype(DOUBLE)
-    if not model._whitening.all():
-        involved = np.flatnonzero(np.abs(axes[model._whitening == 0]).max(axis=0) > 1e-4)
+    if not model.whitening.all():
+        involved = np.flatnonzero(np.abs(axes[model.whitening == 0]).max(axis=0) > 1e-4)
         names = abridged(repr(study.features[column]) for column in involved.tolist())
         raise InputError(
             "KMO and Bartlett's test are undefined where a column is constant or follows exactly"

@@ -10,8 +10,8 @@ import numpy as np
 
 from longaxis.analysis.associations import associations
 from longaxis.analysis.study import Study
-from longaxis.assembly import auto_count
 from longaxis.blocks.block import Array
+from longaxis.fitting.assembly import auto_count
 from longaxis.sources.source import spread_rows
 
 # For each kind of advice: what was found, and what to do.
@@ -175,7 +175,7 @@ def _stands_apart(sample: Array, column: int, counts: Array) -> bool:
 
 def _one_row(study: Study, row_name: Callable[[int], object]) -> Iterator[Advice]:
     size, blamed = min(study.sample_size, study.model.n_samples), set()
-    for component, whitening in enumerate(study.model._whitening):
+    for component, whitening in enumerate(study.model.whitening):
         squares = (study.scores[:, component] * whitening) ** 2 * study.weights
         row = int(np.argmax(squares == np.nanmax(squares)))
         share = min(float(squares[row]) / study.model.divisor, 1.0)

@@ -11,7 +11,7 @@ import numpy as np
 from longaxis.analysis.study import Study, share
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.errors import InputError
-from longaxis.filler import slabs
+from longaxis.fitted.filler import slabs
 from longaxis.sources.frames import is_instance
 
 _MOST_CODES = 12  # Whole numbers with no more values than this, such as batches, are categories.
@@ -87,7 +87,7 @@ def categories(study: Study, label: Label, with_distances: bool = False) -> Cate
     if size < 2:
         raise InputError("This label has a value in fewer than two of the rows.")
     sizes, centres = _group_means(codes, scores, weights, len(label.levels))
-    mean, spreads = _moments(scores, weights / weights.sum(), study.model._whitening)
+    mean, spreads = _moments(scores, weights / weights.sum(), study.model.whitening)
     counts = sizes * (size / weights.sum())
     errors = np.outer(share(np.maximum(size - counts, 0), counts * (size - 1)) ** 0.5, spreads)
     seen = sizes > 0
@@ -207,7 +207,7 @@ def _association(study: Study, name: Hashable, label: Label) -> Association | No
     if size <= 2 or values.min() == values.max() or len(label.levels or ()) > _MOST_LEVELS:
         return None
     weights = weights / weights.sum()
-    means, spreads = _moments(scores, weights, study.model._whitening)
+    means, spreads = _moments(scores, weights, study.model.whitening)
     if label.levels is None:
         values = (values - weights @ values) / np.ptp(values)
         r = share((weights * values) @ scores, spreads * (weights @ values**2) ** 0.5)

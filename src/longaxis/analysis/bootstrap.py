@@ -13,7 +13,7 @@ from longaxis import machine
 from longaxis.analysis.study import Study
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.solvers.moments import Tally
 
 _SPARE = 2  # Components beyond the last, with which a resample may have swapped it.
@@ -40,7 +40,7 @@ def intervals(study: Study, level: float = 0.95, resamples: int = 200, seed: int
     """A resample is a set of weights for the same rows."""
     if not (0 < level < 1 and isinstance(resamples, Integral) and resamples >= 20):
         raise InputError("Give a level between 0 and 1, such as 0.95, and 20 resamples or more.")
-    model = study.leading(int(np.count_nonzero(study.model._whitening))).model
+    model = study.leading(int(np.count_nonzero(study.model.whitening))).model
     if 32 * resamples * model.components.size > machine.working_bytes():
         raise InputError("So many resamples of so many axes do not fit in memory. Keep fewer.")
     count = min(model.n_components + _SPARE, model.n_samples, model.n_features)

@@ -17,7 +17,7 @@ from longaxis.analysis.associations import Categories
 from longaxis.analysis.study import Study, model_of
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
-from longaxis.settings import Settings
+from longaxis.fitting.settings import Settings
 from longaxis.sources.frames import as_frame, is_instance
 from longaxis.sources.gaps import Missing
 from longaxis.sources.inputs import is_stream

@@ -12,7 +12,7 @@ from scipy.special import betainccinv
 from longaxis.analysis.study import Study, share
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.errors import InputError
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.sources.source import spread_rows
 
 _GROSS = 5.0  # Robust standard deviations, beyond which a row has no say in the limit.
@@ -67,7 +67,7 @@ def outliers(study: Study, alpha: float = 0.01) -> Outliers:
             f"alpha is the share of ordinary rows to flag, such as 0.01, and cannot be {alpha!r}."
         )
     model, scores = study.model, study.scores
-    t2 = np.einsum("ij,j,ij,j->i", scores, model._whitening, scores, model._whitening)
+    t2 = np.einsum("ij,j,ij,j->i", scores, model.whitening, scores, model.whitening)
     has_gaps = model.missing == "impute" and study.gap_counts.any()
     t2, spe = _as_if_complete(study, t2) if has_gaps else (t2, study.squared_errors)
     limits = _fitted_limits(study, spe, alpha) if study.is_fitted else _new_limits(model, alpha)
@@ -79,7 +79,7 @@ def causes(study: Study, rows: Array) -> Causes:
     model = study.model
     centred = (study.take(rows) - model.mean - model.mean_remainder) / study.units
     scores = centred @ model.components.T
-    pull = (scores * model._whitening * model._whitening) @ model.components
+    pull = (scores * model.whitening * model.whitening) @ model.components
     return Causes(rows, centred * pull, (centred - scores @ model.components) ** 2)
 
 
@@ -89,14 +89,14 @@ def _as_if_complete(study: Study, t2: Array) -> tuple[Array, Array]:
     Each gap costs a row one degree of freedom. The SPE loses them first, while it has any.
     """
     model, gaps = study.model, study.gap_counts
-    count = int(np.count_nonzero(model._whitening))
+    count = int(np.count_nonzero(model.whitening))
     directions = model.n_features - count
     # Until then, gaps only shrink the scores, and most those that are little above the noise.
     missing = np.arange(min(directions, gaps.max()) + 1)[:, None] / model.n_features
-    noise = (model.noise_deviation * model._whitening) ** 2
+    noise = (model.noise_deviation * model.whitening) ** 2
     kept = 1 - (missing * noise / (1 - missing * (1 - noise))).sum(axis=1) / count
     t2 = _restated(t2 / kept.take(gaps, mode="clip"), count, 1 / count, count, gaps - directions)
-    if not model._has_noise:
+    if not model.has_noise:
         return t2, study.squared_errors
     # With hardly any noise, a filled row is the one nearest to the span among all that it could be.
     nearest = replace(model, imputation=None, noise_deviation=model.noise_deviation / 10)
@@ -130,12 +130,12 @@ def _unevenness(model: Model, directions: int) -> float:
 
 def _new_limits(model: Model, alpha: float) -> tuple[float, float]:
     """For rows that took no part in the fit, and so miss its axes by more than those that did."""
-    size, count = model.sample_size, int(np.count_nonzero(model._whitening))
+    size, count = model.sample_size, int(np.count_nonzero(model.whitening))
     freedom = size - model.center - count
     if freedom < 2:
         return np.inf, np.inf
     t2 = count * (size - 1) * (1 + 1 / size) / (freedom + 1) * _f_limit(count, freedom + 1, alpha)
-    if not model._has_noise:
+    if not model.has_noise:
         return t2, np.inf
     # The SPE is Q (1 + r). Q is a sum of squared normals, whose variances have the power sums
     # 1, θ₂ and θ₃; and r = T² / n, a ratio of two χ², is what the axes' own errors add.
@@ -155,11 +155,11 @@ def _new_limits(model: Model, alpha: float) -> tuple[float, float]:
 
 
 def _fitted_limits(study: Study, errors: Array, alpha: float) -> tuple[float, float]:
-    size, count = study.sample_size, np.count_nonzero(study.model._whitening)
+    size, count = study.sample_size, np.count_nonzero(study.model.whitening)
     t2 = spe = np.inf
     if size > count + 1:  # T² of a row that took part is a multiple of a beta variable.
         t2 = (size - 1) ** 2 / size * betainccinv(count / 2, (size - count - 1) / 2, alpha)
-    if study.model._has_noise:
+    if study.model.has_noise:
         spe = _limit_from_rows(errors[study.weights > 0], alpha)
     return float(t2), spe
 

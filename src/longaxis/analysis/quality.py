@@ -9,7 +9,7 @@ import numpy as np
 
 from longaxis.analysis.study import Study, share
 from longaxis.blocks.block import DOUBLE, Array
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 
 _ROUNDING = 1e-28  # A constant column's share of the variance is no more than this.
 
@@ -39,7 +39,7 @@ def column_contributions(model: Model) -> Array:
 
 def standard_scores(study: Study) -> Array:
     """Scores in standard deviations; 0 along a component without variance."""
-    return np.asarray(study.scores * study.model._whitening)
+    return np.asarray(study.scores * study.model.whitening)
 
 
 def row_contributions(study: Study) -> Array:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from longaxis.analysis.study import Study
-from longaxis.assembly import auto_count
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
+from longaxis.fitting.assembly import auto_count
 from longaxis.solvers.minka import most_likely_count
 from longaxis.solvers.noise import threshold_count
 

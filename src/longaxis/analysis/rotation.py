@@ -38,7 +38,7 @@ def rotate(
     """`normalize` is Kaiser's: each column counts alike, however much of it the components keep."""
     if criterion not in ("varimax", "promax") or not power > 1:
         raise InputError('The rotation must be "varimax", or "promax" with a power above 1.')
-    if (count := np.count_nonzero(study.model._whitening)) > _MOST_COMPONENTS:
+    if (count := np.count_nonzero(study.model.whitening)) > _MOST_COMPONENTS:
         raise InputError(f"At most {_MOST_COMPONENTS} components can be rotated. Keep fewer.")
     study = study.leading(int(count))
     model = study.model

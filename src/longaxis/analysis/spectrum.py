@@ -1,7 +1,7 @@
 """More components than a fit kept, to show what it left out."""
 
 from longaxis.analysis.study import Study
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 
 _QUICK, _FEWEST = 2500, 20
 

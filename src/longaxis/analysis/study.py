@@ -13,10 +13,10 @@ from longaxis.blocks.block import DOUBLE, Adjustment, Array
 from longaxis.blocks.dense import DenseBlock
 from longaxis.blocks.device import Device
 from longaxis.errors import InputError
-from longaxis.filler import count_gaps, filled_slabs
-from longaxis.fitting import fit
-from longaxis.model import Model
-from longaxis.settings import checked_weights
+from longaxis.fitted.filler import count_gaps, filled_slabs
+from longaxis.fitted.model import Model
+from longaxis.fitting.entry import fit
+from longaxis.fitting.settings import checked_weights
 from longaxis.solvers.problem import measure
 from longaxis.sources.frames import as_frame
 from longaxis.sources.gaps import incomplete_rows
@@ -188,7 +188,7 @@ class Study:
             start, stop = stop, stop + source.shape[0]
             rows = np.flatnonzero(self.used[start:stop])
             if self.model.missing == "impute" and self.gap_counts[start:stop].any():
-                slabs = filled_slabs(source, rows, self.model._filler)
+                slabs = filled_slabs(source, rows, self.model.filler)
                 parts: Iterable[tuple[Array, Source]] = (
                     (some, InMemory(DenseBlock(values))) for some, values in slabs
                 )

@@ -65,7 +65,7 @@ class Device(NamedTuple):
             from array_api_compat import to_device
 
             return np.asarray(to_device(getattr(array, "detach", lambda: array)(), "cpu"))
-        return np.from_dlpack(array)
+        return np.require(np.from_dlpack(array), requirements="W")
 
     def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
         if self is HOST:

@@ -11,7 +11,6 @@ from typing import Any
 
 from longaxis.analysis.advice import Advice, advise
 from longaxis.analysis.study import Study
-from longaxis.assembly import with_chosen_count
 from longaxis.cli.terminal import progress
 from longaxis.errors import ConvergenceWarning, InputError
 from longaxis.files.names import ColumnFinder
@@ -19,9 +18,10 @@ from longaxis.files.options import TableOptions
 from longaxis.files.output.results import label_columns
 from longaxis.files.tables.reading import open_table, open_with_columns
 from longaxis.files.tables.table import Table
-from longaxis.fitting import fit
-from longaxis.model import Model
-from longaxis.settings import Settings
+from longaxis.fitted.model import Model
+from longaxis.fitting.assembly import with_chosen_count
+from longaxis.fitting.entry import fit
+from longaxis.fitting.settings import Settings
 from longaxis.text import visible
 
 

@@ -22,11 +22,11 @@ from longaxis.analysis.ranks import ranks
 from longaxis.analysis.rotation import Criterion, Rotation, rotate
 from longaxis.analysis.study import Study
 from longaxis.blocks.block import Array
-from longaxis.describe import Grid, aligned, heading
 from longaxis.errors import InputError
 from longaxis.files.output.results import feature_names
 from longaxis.files.output.writers import labelled
-from longaxis.model import Model
+from longaxis.fitted.describe import Grid, aligned, heading
+from longaxis.fitted.model import Model
 from longaxis.present.rows.samples import Samples
 from longaxis.text import counted, visible
 

@@ -12,7 +12,7 @@ from longaxis.files.output.writers import writer_for
 from longaxis.files.stored.model_file import load
 from longaxis.files.tables.reading import open_with_columns
 from longaxis.files.tables.table import Table
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 
 
 def convert(

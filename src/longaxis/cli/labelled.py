@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from longaxis.cli.analysis import analysed
 from longaxis.cli.terminal import progress, tell, tell_notes
 from longaxis.files.options import TableOptions
+from longaxis.fitted.model import Model
 from longaxis.machine import working_bytes
-from longaxis.model import Model
 from longaxis.present.rows.samples import Samples
 from longaxis.present.rows.sheet import Sheet
 from longaxis.present.words.catalogue import Words

@@ -8,9 +8,9 @@ import numpy as np
 
 from longaxis.errors import InputError, importing_extra
 from longaxis.files.tables.table import Table
-from longaxis.fitting import fit
-from longaxis.model import Model
-from longaxis.partial import weighted_batches
+from longaxis.fitted.model import Model
+from longaxis.fitting.entry import fit
+from longaxis.fitting.partial import weighted_batches
 
 with importing_extra("dask"):
     import dask.array

@@ -10,7 +10,7 @@ import numpy as np
 
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.errors import InputError
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 
 USED = ("components_", "explained_variance_", "mean_")  # What scikit-learn's methods compute from.
 ARRAYS = (*USED, "explained_variance_ratio_", "singular_values_", "var_")

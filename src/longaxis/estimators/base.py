@@ -15,7 +15,7 @@ from longaxis.blocks.block import DOUBLE, SINGLE, Array
 from longaxis.blocks.device import HOST, Device
 from longaxis.errors import InputError
 from longaxis.estimators.arrays import ARRAYS, USED, FittedArray, edited
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.sources.frames import as_frame
 from longaxis.sources.gaps import Missing
 from longaxis.sources.inputs import Features, is_device_array, is_stream

@@ -10,9 +10,9 @@ from longaxis.blocks.block import SINGLE, precision_of
 from longaxis.errors import InputError
 from longaxis.estimators.arrays import FittedArray
 from longaxis.estimators.base import Estimator
-from longaxis.model import Model
-from longaxis.partial import PartialFit
-from longaxis.settings import Components, Settings
+from longaxis.fitted.model import Model
+from longaxis.fitting.partial import PartialFit
+from longaxis.fitting.settings import Components, Settings
 from longaxis.sources.gaps import Missing
 from longaxis.sources.inputs import is_stream
 

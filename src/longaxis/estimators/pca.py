@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from longaxis.blocks.device import Device
-from longaxis.errors import InputError
+from longaxis.errors import require_choice
 from longaxis.estimators.base import Estimator
-from longaxis.fitting import fit
-from longaxis.settings import Components, checked_weights
+from longaxis.fitting.entry import fit
+from longaxis.fitting.settings import Components, checked_weights
 from longaxis.sources.gaps import Missing
 from longaxis.sources.inputs import is_device_array
 
@@ -76,8 +76,7 @@ class PCA(Estimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the components of `X`. `y` is ignored."""
-        if self.svd_solver not in _SVD_SOLVERS:
-            raise InputError(f"svd_solver must be one of {_SVD_SOLVERS}, not {self.svd_solver!r}.")
+        require_choice("svd_solver", self.svd_solver, _SVD_SOLVERS)
         model = fit(
             self._unambiguous(X),
             self.n_components,

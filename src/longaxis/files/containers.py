@@ -89,7 +89,9 @@ class Container:
 
 
 def _spool(stream: BinaryIO, cleanup: ExitStack) -> Path:
-    path = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="longaxis-"))) / "input"
+    # Windows cannot delete a file that is still mapped.
+    folder = tempfile.TemporaryDirectory(prefix="longaxis-", ignore_cleanup_errors=True)
+    path = Path(cleanup.enter_context(folder)) / "input"
     with path.open("wb") as copy:
         shutil.copyfileobj(stream, copy, 1 << 20)
     return path

@@ -17,7 +17,7 @@ from longaxis.files.tables.reading import open_with_columns
 from longaxis.files.tables.table import Table
 
 if TYPE_CHECKING:
-    from longaxis.model import Model
+    from longaxis.fitted.model import Model
 
 _CELLS_IN_A_FRAME = 1 << 22
 

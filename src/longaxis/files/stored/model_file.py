@@ -10,8 +10,8 @@ import numpy as np
 
 from longaxis.files.atomic import check_destinations, replacing
 from longaxis.files.stored.archive import Archive, features_in, require
-from longaxis.filler import Filler, Imputation
-from longaxis.model import Model
+from longaxis.fitted.filler import Filler, Imputation
+from longaxis.fitted.model import Model
 from longaxis.solvers.solve import Method
 from longaxis.sources.gaps import Missing
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from longaxis.assembly import Origin
 from longaxis.errors import InputError
 from longaxis.files.atomic import check_destinations, replacing
 from longaxis.files.stored.archive import Archive, features_in, require
-from longaxis.partial import PartialFit
+from longaxis.fitting.assembly import Origin
+from longaxis.fitting.partial import PartialFit
 from longaxis.solvers.moments import Centre, Tally
 from longaxis.solvers.summary import Loss, Summary
 

@@ -14,7 +14,7 @@ from matplotlib.patches import Circle
 
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.present.figures.canvas import SIZE, Canvas
 from longaxis.present.rows.groups import BLUE, GREY, INK
 from longaxis.present.words.naming import axis_title, feature_names, leading_columns, told_apart

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from longaxis.blocks.block import Array
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.present.figures.canvas import SIZE, Canvas
 from longaxis.present.figures.points import scatter
 from longaxis.present.rows.cloud import Cloud, thinned

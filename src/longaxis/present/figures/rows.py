@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.present.figures.canvas import Canvas
 from longaxis.present.figures.columns import column_arrows
 from longaxis.present.figures.points import ellipses, scatter

@@ -7,7 +7,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from longaxis.blocks.block import Array
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.present.figures.canvas import SIZE, SMALL, SOFT, Canvas
 from longaxis.present.rows.groups import BLUE, GREY, INK
 from longaxis.present.words.numerals import percent

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from longaxis.errors import InputError
-from longaxis.model import Model
+from longaxis.fitted.model import Model
+from longaxis.fitting.settings import Components
 from longaxis.present.lesson.steps import sections
 from longaxis.present.lesson.worked import Worked
 from longaxis.present.pages.document import Document
@@ -17,7 +18,6 @@ from longaxis.present.pages.terminal import as_text
 from longaxis.present.rows.samples import Samples
 from longaxis.present.words.catalogue import Words
 from longaxis.present.words.translation import translated
-from longaxis.settings import Components
 
 EXAMPLES = ("students", "twenty-points", "noisy-line")
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
-from longaxis.fitting import fit
-from longaxis.model import Model
+from longaxis.fitted.model import Model
+from longaxis.fitting.entry import fit
+from longaxis.fitting.settings import Components
 from longaxis.present.pages.document import Grid
 from longaxis.present.rows.samples import Samples
 from longaxis.present.words.catalogue import Words
 from longaxis.present.words.naming import feature_names, leading_columns, told_apart
 from longaxis.present.words.numerals import aligned, number, without_noise
-from longaxis.settings import Components
 from longaxis.sources.gaps import incomplete_rows
 from longaxis.sources.inputs import read_input
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.present.pages.document import Grid
 from longaxis.present.words.catalogue import Words
 from longaxis.present.words.numerals import aligned, number, percent, without_noise

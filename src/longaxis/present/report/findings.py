@@ -6,12 +6,12 @@ import numpy as np
 
 from longaxis.analysis.associations import Association, categories, read_label
 from longaxis.blocks.block import Array
+from longaxis.fitting.settings import MOST_AUTO
 from longaxis.present.pages.advice import PRESSING, worded
 from longaxis.present.pages.document import Block, Text
 from longaxis.present.report.subject import NOTABLE, Subject
 from longaxis.present.words.naming import axis_title, in_a_sentence
 from longaxis.present.words.numerals import percent
-from longaxis.settings import MOST_AUTO
 
 _STRONG, _FAINT, _UNLIKELY = 0.5, 0.1, 0.01
 _MOST_NAMED, _MOST_LABELS = 5, 5

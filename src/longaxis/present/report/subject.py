@@ -19,7 +19,7 @@ from longaxis.analysis.spectrum import is_quick_in_full, with_more_components
 from longaxis.analysis.study import Study
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.present.figures.columns import checked_shape
 from longaxis.present.rows.cloud import FALSE_ALARM, Cloud, thinned
 from longaxis.present.rows.groups import MOST_GROUPS, Groups, interpreted

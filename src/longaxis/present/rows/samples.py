@@ -15,7 +15,7 @@ import polars as pl
 from longaxis.analysis.study import joined
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError
-from longaxis.filler import slabs
+from longaxis.fitted.filler import slabs
 from longaxis.sources.frames import is_instance
 from longaxis.sources.inputs import Features, is_stream, read_input, stacked, wrong_width
 from longaxis.sources.spool import Spool

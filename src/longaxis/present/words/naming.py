@@ -8,7 +8,7 @@ from os.path import commonprefix
 import numpy as np
 
 from longaxis.blocks.block import Array
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.present.words.catalogue import Words
 from longaxis.present.words.numerals import percent
 from longaxis.text import visible

@@ -13,7 +13,7 @@ from longaxis import __version__
 from longaxis.analysis.study import Study
 from longaxis.blocks.block import Array
 from longaxis.files.output.writers import labelled
-from longaxis.model import Model
+from longaxis.fitted.model import Model
 from longaxis.present.pages.document import Block, Document, Grid, Picture, Section, Text
 from longaxis.present.rows.cloud import Cloud
 from longaxis.present.rows.groups import Groups

@@ -20,8 +20,8 @@ from longaxis.files.grid.cells import Floats, Indices
 from longaxis.files.names import without_repeats
 from longaxis.files.options import TableOptions
 from longaxis.files.output.writers import labelled
-from longaxis.fitting import fit
-from longaxis.model import Model
+from longaxis.fitted.model import Model
+from longaxis.fitting.entry import fit
 from longaxis.present.pages.document import Document
 from longaxis.present.words.catalogue import Words
 from longaxis.sources.frames import is_instance

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from longaxis.blocks.block import Array
-from longaxis.fitting import fit
+from longaxis.fitting.entry import fit
 from longaxis.uses.codec.layout import SIDE, Axes
 from longaxis.uses.products import UNIT_BITS
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError, NoVarianceError
-from longaxis.fitting import fit
+from longaxis.fitting.entry import fit
 from longaxis.sources.inputs import read_input
 from longaxis.uses.denoising.checks import checked_sigma
 

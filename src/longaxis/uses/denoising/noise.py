@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from longaxis.blocks.block import Array
 from longaxis.errors import InputError, NoVarianceError
-from longaxis.fitting import fit
+from longaxis.fitting.entry import fit
 from longaxis.uses.denoising.clipping import Clipping
 
 _SIDE = 6

@@ -12,13 +12,13 @@ from typing import Any
 from longaxis.analysis.study import Study
 from longaxis.files.options import TableOptions
 from longaxis.files.output.writers import labelled
-from longaxis.fitting import fit
-from longaxis.model import Model
+from longaxis.fitted.model import Model
+from longaxis.fitting.entry import fit
+from longaxis.fitting.settings import Components
 from longaxis.present.pages.document import Document, Text
 from longaxis.present.report import Subject, report
 from longaxis.present.rows.sheet import Sheet
 from longaxis.present.words.catalogue import Words
-from longaxis.settings import Components
 from longaxis.sources.frames import is_instance
 from longaxis.uses.genes.preparation import Preparation, measurements
 from longaxis.uses.genes.reading import from_frame, read, read_sheet

@@ -11,7 +11,7 @@ import numpy as np
 
 from longaxis import threads
 from longaxis.blocks.block import DOUBLE, Array
-from longaxis.filler import SLAB_CELLS, slabs
+from longaxis.fitted.filler import SLAB_CELLS, slabs
 from longaxis.solvers.summary import Summary
 from longaxis.sources.source import Source
 from longaxis.sources.spool import Spool

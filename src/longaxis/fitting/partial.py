@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from longaxis.assembly import Origin, fit_rows, fit_summary, require_enough
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.errors import InputError, NotFiniteError
-from longaxis.model import Model
-from longaxis.settings import Components, Settings, checked_weights
+from longaxis.fitted.model import Model
+from longaxis.fitting.assembly import Origin, fit_rows, fit_summary, require_enough
+from longaxis.fitting.settings import Components, Settings, checked_weights
 from longaxis.solvers.moments import Centre, Tally, column_lengths
 from longaxis.solvers.problem import Problem
 from longaxis.solvers.running import Running

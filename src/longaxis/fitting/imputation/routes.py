@@ -10,17 +10,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from longaxis import machine
-from longaxis.assembly import Origin, fit_rows, fit_summary, require_enough, with_chosen_count
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.blocks.dense import DenseBlock
 from longaxis.errors import ConvergenceWarning, InputError, NotFiniteError
-from longaxis.filler import Filler, Imputation, count_gaps
-from longaxis.imputation import em, low_rank
-from longaxis.imputation.observed import Observed
-from longaxis.imputation.rows import Rows, SpooledRows
-from longaxis.model import Model
-from longaxis.partial import PartialFit, weighted_batches
-from longaxis.settings import Settings
+from longaxis.fitted.filler import Filler, Imputation, count_gaps
+from longaxis.fitted.model import Model
+from longaxis.fitting.assembly import (
+    Origin,
+    fit_rows,
+    fit_summary,
+    require_enough,
+    with_chosen_count,
+)
+from longaxis.fitting.imputation import em, low_rank
+from longaxis.fitting.imputation.observed import Observed
+from longaxis.fitting.imputation.rows import Rows, SpooledRows
+from longaxis.fitting.partial import PartialFit, weighted_batches
+from longaxis.fitting.settings import Settings
 from longaxis.solvers.moments import Centre, Tally
 from longaxis.solvers.summary import Priorities, Summary, summarise
 from longaxis.sources.gaps import incomplete_rows

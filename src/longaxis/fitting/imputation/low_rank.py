@@ -6,10 +6,10 @@ import numpy as np
 
 from longaxis.blocks.block import Array
 from longaxis.blocks.dense import DenseBlock
-from longaxis.filler import Filler
-from longaxis.imputation.em import Learnt
-from longaxis.imputation.observed import Observed
-from longaxis.imputation.rows import Rows
+from longaxis.fitted.filler import Filler
+from longaxis.fitting.imputation.em import Learnt
+from longaxis.fitting.imputation.observed import Observed
+from longaxis.fitting.imputation.rows import Rows
 from longaxis.solvers.goal import Accuracy, Goal
 from longaxis.solvers.problem import Problem
 from longaxis.solvers.solve import solve

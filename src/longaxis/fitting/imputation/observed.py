@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from longaxis.blocks.block import DOUBLE, Array
-from longaxis.filler import Filler
-from longaxis.imputation.rows import Rows
+from longaxis.fitted.filler import Filler
+from longaxis.fitting.imputation.rows import Rows
 
 
 class Observed(NamedTuple):

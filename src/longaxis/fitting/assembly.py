@@ -11,8 +11,8 @@ import numpy as np
 from longaxis.blocks.block import DOUBLE, Array, precision_of
 from longaxis.blocks.dense import DenseBlock
 from longaxis.errors import InputError
-from longaxis.model import Model
-from longaxis.settings import MOST_AUTO, Settings
+from longaxis.fitted.model import Model
+from longaxis.fitting.settings import MOST_AUTO, Settings
 from longaxis.solvers.goal import Goal
 from longaxis.solvers.minka import most_likely_count
 from longaxis.solvers.moments import Centre, Tally, column_lengths

@@ -12,9 +12,9 @@ import numpy as np
 
 from longaxis import threads
 from longaxis.blocks.block import Array
-from longaxis.filler import LEAST_NOISE, Filler
-from longaxis.imputation.observed import Observed
-from longaxis.imputation.rows import Rows
+from longaxis.fitted.filler import LEAST_NOISE, Filler
+from longaxis.fitting.imputation.observed import Observed
+from longaxis.fitting.imputation.rows import Rows
 from longaxis.solvers.moments import Tally
 
 _MOST_STEPS = 500

@@ -9,7 +9,7 @@ import numpy as np
 
 from longaxis.blocks.block import DOUBLE, Array, Precision
 from longaxis.blocks.device import Device
-from longaxis.errors import InputError
+from longaxis.errors import InputError, require_choice
 from longaxis.solvers.goal import PROMISE, Goal
 from longaxis.solvers.plan import Solver
 from longaxis.sources.gaps import Missing
@@ -34,8 +34,7 @@ class Settings(NamedTuple):
 
     def checked(self) -> Settings:
         for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise InputError(f"{name} must be one of {choices}, not {value!r}.")
+            require_choice(name, getattr(self, name), choices)
         for name in ("center", "scale", "whiten"):
             if (value := getattr(self, name)) not in (True, False):
                 raise InputError(f"{name} must be True or False, not {value!r}.")

@@ -8,11 +8,11 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from longaxis.assembly import Origin, fit_rows
 from longaxis.errors import InputError, NotFiniteError
-from longaxis.model import Model
-from longaxis.partial import PartialFit
-from longaxis.settings import Components, Settings, checked_weights
+from longaxis.fitted.model import Model
+from longaxis.fitting.assembly import Origin, fit_rows
+from longaxis.fitting.partial import PartialFit
+from longaxis.fitting.settings import Components, Settings, checked_weights
 from longaxis.solvers.plan import Solver
 from longaxis.sources.gaps import Missing, without_gaps
 from longaxis.sources.inputs import is_stream, read_input
@@ -71,7 +71,7 @@ def fit(
     if missing == "impute":
         return _fit_imputing(data, weights, features, settings)
     if is_lazy(data):
-        from longaxis import cluster
+        from longaxis.fitting import cluster
 
         if data.ndim == 2 and (
             hasattr(data, "columns") or not data.shape[1] > cluster.MOST_SUMMARISED_COLUMNS
@@ -91,7 +91,7 @@ def fit(
 def _fit_imputing(
     data: Any, weights: Any, features: Sequence[Hashable] | None, settings: Settings
 ) -> Model:
-    from longaxis.imputation.fitting import fit_stream_with_gaps, fit_with_gaps
+    from longaxis.fitting.imputation.routes import fit_stream_with_gaps, fit_with_gaps
 
     if is_lazy(data):
         with suppress(InputError):  # Data without gaps need not be brought here.

@@ -7,17 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from longaxis.blocks.block import DOUBLE, Array
 from longaxis.blocks.dense import DenseBlock
-from longaxis.errors import InputError
-from longaxis.filler import Filler, Imputation, filled_copy, filled_slabs
-from longaxis.projection import Projection
-from longaxis.settings import Settings
+from longaxis.errors import InputError, require_choice
+from longaxis.fitted import gaussian
+from longaxis.fitted.filler import Filler, Imputation, filled_copy, filled_slabs
+from longaxis.fitted.projection import Projection
 from longaxis.solvers.moments import Centre
 from longaxis.solvers.problem import LEAST_SPREAD
 from longaxis.solvers.solve import Method
@@ -114,6 +114,24 @@ class Model:
     def noise_variance(self) -> float:
         return self.noise_deviation * self.noise_deviation
 
+    @property
+    def has_noise(self) -> bool:
+        """Whether every direction, kept or not, has some variance."""
+        return bool(self.noise_deviation > 0 and self._has_variance.all())
+
+    @cached_property
+    def whitening(self) -> Array:
+        """What gives scores unit variance, or none if they have none to speak of."""
+        zeros = np.zeros(self.n_components)
+        whitening: Array = np.divide(1, self.deviations, zeros, where=self._has_variance)
+        whitening.setflags(write=False)
+        return whitening
+
+    @cached_property
+    def filler(self) -> Filler:
+        """What estimates gaps: the fit's own or, if it had none, probabilistic PCA."""
+        return gaussian.filler(self) if self.imputation is None else self.imputation.filler
+
     def leading(self, count: int) -> Model:
         """The model of only the first `count` components."""
         if count < 0:
@@ -165,7 +183,7 @@ class Model:
         if is_stream(scores):
             return map(self.inverse_transform, scores)
         rows = read_input(scores, self.component_names, or_by_position=True)
-        points = self._projection.points(rows.source, self._stretch)
+        points = self._projection.points(rows.source, self.deviations if self.whiten else None)
         return rows.like(points, self.features or range(self.n_features))
 
     def reconstruction_error(self, data: Any, missing: Missing | None = None) -> Any:
@@ -179,23 +197,24 @@ class Model:
         )
 
     def log_likelihood(self, data: Any, missing: Missing | None = None) -> Any:
-        """Each row's log density under probabilistic PCA (Tipping and Bishop, 1999).
+        """Each row's log density under probabilistic PCA.
 
         Without noise variance all the density lies in the components' span, and rows off it
         get minus infinity.
         """
-        return self._each(
-            data, lambda rows: rows.home.put(self._log_density(*self._distances(rows, missing)))
-        )
+
+        def compute(rows: Input) -> Any:
+            return rows.home.put(gaussian.log_density(self, *self._distances(rows, missing)))
+
+        return self._each(data, compute)
 
     def covariance(self, dtype: DTypeLike = DOUBLE) -> Array:
         """The covariance matrix that the model implies, in the data's own units."""
-        return self._spectral(self.explained_variance, self.noise_variance, 1, dtype)
+        return gaussian.covariance(self, dtype)
 
     def precision(self) -> Array:
         """The inverse of `covariance`, within the components' span if there is no noise."""
-        noise = 1 / self.noise_variance if self._has_noise else 0.0
-        return self._spectral(self._whitening**2, noise, -1, DOUBLE)
+        return gaussian.precision(self)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to a file that `longaxis.load` reads back exactly."""
@@ -204,12 +223,12 @@ class Model:
         save(self, path)
 
     def __repr__(self) -> str:
-        from longaxis.describe import as_text
+        from longaxis.fitted.describe import as_text
 
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        from longaxis.describe import as_html
+        from longaxis.fitted.describe import as_html
 
         return as_html(self)
 
@@ -228,7 +247,7 @@ class Model:
 
     def _distances(self, rows: Input, missing: Missing | None) -> Array:
         def measure(source: Source) -> Array:
-            return self._projection.distances(source, self._whitening, self.total_deviation).T
+            return self._projection.distances(source, self.whitening, self.total_deviation).T
 
         return np.asarray(self._despite_gaps(measure, rows, missing).T)
 
@@ -236,55 +255,20 @@ class Model:
         self, compute: Callable[[Source], Any], rows: Input, missing: Missing | None
     ) -> Any:
         """Results with a row for each row. Those that gaps spoilt are done again, if imputing."""
-        missing = Settings(missing=missing).checked().missing if missing else self.missing
+        missing = require_choice("missing", missing, get_args(Missing)) if missing else self.missing
         results, device = compute(rows.source), rows.source.device
         gaps = rows_with_gaps(rows.source, results, missing, rows.features)
         if missing != "impute" or not len(gaps):
             return results
         on_host = results if isinstance(results, np.ndarray) else np.array(device.get(results))
-        for some, values in filled_slabs(rows.source, gaps, self._filler):
+        for some, values in filled_slabs(rows.source, gaps, self.filler):
             on_host[some] = compute(InMemory(DenseBlock(values)))
         return results if on_host is results else device.put(on_host)
 
     def _completed(self, rows: Input) -> Any:
         gaps = rows_with_gaps(rows.source, np.empty((0, 0)), "impute", rows.features)
-        values = filled_copy(rows.source, gaps, self._filler)
+        values = filled_copy(rows.source, gaps, self.filler)
         return rows.like(values, self.features or range(self.n_features))
-
-    @cached_property
-    def _filler(self) -> Filler:
-        """The fit's own or, if that had no gaps, the Gaussian of probabilistic PCA."""
-        if self.imputation is not None:
-            return self.imputation.filler
-        noise, total = self.noise_deviation / self.total_deviation, self.total_deviation
-        signal = np.sqrt(np.maximum((self.deviations / total) ** 2 - noise**2, 0))
-        factor = (
-            self.components * signal[:, None] if len(signal) else np.zeros((1, self.n_features))
-        )
-        units = np.full(self.n_features, total) if self.scale is None else self.scale * total
-        return Filler.of(self.mean, units, factor.astype(DOUBLE), noise)
-
-    def _log_density(self, within: Array, beyond: Array) -> Array:
-        """From squared distances: whitened ones within the span, and relative ones from it."""
-        deviations = self.deviations[self._has_variance]
-        log_volume, dimensions = np.log(deviations).sum(), len(deviations)
-        if self._has_noise:
-            log_volume += (self.n_features - dimensions) * math.log(self.noise_deviation)
-            dimensions = self.n_features
-            within = within + beyond * (self.total_deviation / self.noise_deviation) ** 2
-        else:
-            within = np.where(beyond > max(1e-12, 100 * self.resolution**2), np.inf, within)
-        if self.scale is not None:
-            log_volume += np.log(self.scale).sum()
-        return np.asarray(-(within + dimensions * math.log(2 * math.pi)) / 2 - log_volume)
-
-    def _spectral(self, kept: Array, rest: float, unit_power: int, dtype: DTypeLike) -> Array:
-        """The symmetric matrix with `kept` along the components and `rest` elsewhere."""
-        units = 1.0 if self.scale is None else self.scale**unit_power
-        axes = self.components if self.scale is None else self.components * units
-        matrix: Array = (axes.T * (kept - rest)).astype(dtype, copy=False) @ axes.astype(dtype)
-        matrix.ravel()[:: self.n_features + 1] += rest * units**2
-        return matrix
 
     @cached_property
     def _has_variance(self) -> Array:
@@ -303,19 +287,6 @@ class Model:
             rounding = 2 * self.resolution * (spread + np.sqrt(squares @ mean**2))
         return np.asarray(relative > np.fmin(rounding, 1e-5 * spread))
 
-    @property
-    def _has_noise(self) -> bool:
-        return bool(self.noise_deviation > 0 and self._has_variance.all())
-
-    @cached_property
-    def _whitening(self) -> Array:
-        """What gives scores unit variance, or none if they have none to speak of."""
-        return np.divide(1, self.deviations, np.zeros(self.n_components), where=self._has_variance)
-
-    @property
-    def _stretch(self) -> Array | None:
-        return self.deviations if self.whiten else None
-
     @cached_property
     def _projection(self) -> Projection:
         finest = self.deviations[self._has_variance].min(initial=self.total_deviation)
@@ -323,7 +294,7 @@ class Model:
             self.components,
             Centre(self.mean, self.mean_remainder),
             self.scale,
-            self._whitening if self.whiten else None,
+            self.whitening if self.whiten else None,
             float(finest),
             self.total_deviation,
         )

@@ -9,9 +9,9 @@ import numpy as np
 from dask.delayed import delayed
 
 from longaxis.errors import InputError
-from longaxis.model import Model
-from longaxis.partial import PartialFit
-from longaxis.settings import Settings, checked_weights
+from longaxis.fitted.model import Model
+from longaxis.fitting.partial import PartialFit
+from longaxis.fitting.settings import Settings, checked_weights
 from longaxis.solvers.running import Running
 from longaxis.sources.chunked import (
     as_task,

@@ -10,7 +10,7 @@ import numpy as np
 from longaxis.text import counted, terminal_width, visible
 
 if TYPE_CHECKING:
-    from longaxis.model import Model
+    from longaxis.fitted.model import Model
 
 _MOST_VARIANCE_ROWS, _MOST_LOADING_ROWS, _MOST_LOADING_COLUMNS = 15, 25, 7
 
