@@ -93,7 +93,7 @@ def capped(cap=600 * 2**20):
 
 
 def blocks():
-    """The costs that `docs/cluster.md` builds its estimate from, each on one core."""
+    """The costs that `docs/speed.md` builds its estimate from, each on one core."""
     from threadpoolctl import threadpool_limits
 
     block = dense(16_000, 1000)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from longaxis import plot
     from longaxis.analysis.diagnostics import diagnose
-    from longaxis.errors import InputError
+    from longaxis.errors import ConvergenceWarning, InputError
     from longaxis.estimators.incremental import IncrementalPCA
     from longaxis.estimators.pca import PCA
     from longaxis.files.frame import read
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "PCA",
+    "ConvergenceWarning",
     "IncrementalPCA",
     "InputError",
     "Model",
@@ -52,6 +53,7 @@ _HOMES = {
     "PCA": "estimators.pca",
     "IncrementalPCA": "estimators.incremental",
     "PartialFit": "fitting.partial",
+    "ConvergenceWarning": "errors",
     "InputError": "errors",
     "Model": "fitted.model",
     "baskets": "uses.baskets.tastes",

@@ -38,6 +38,16 @@ def test_routes(monkeypatch, cores, shape, density, count, expected):
     assert (chosen.route, chosen.side.name) == expected
 
 
+@pytest.mark.parametrize("has_total", [False, True])
+def test_float32_is_tried_for_all_components_only_where_it_will_do(has_total):
+    data = np.random.default_rng(0).random((20_000, 12), np.float32)
+    data[:, 0] += has_total * 100 * data[:, 1:].sum(axis=1)
+    model = longaxis.fit(data, scale=True)
+    assert "float32" not in model.method.reason
+    assert (model.method.eigenvalue_error > 1e-7) != has_total
+    assert_promise(model, data, scale=True)
+
+
 def test_krylov_hands_over_when_a_share_needs_most_components():
     data = np.random.default_rng(0).standard_normal((400, 300))
     model = longaxis.fit(data, 0.9, solver="krylov")

@@ -112,7 +112,7 @@ class DenseBlock:
     def gram_cost(self, precision: Precision, axis: int = 1) -> float:
         precision = SINGLE if self._is_exact_in_single() else precision
         size = self.shape[axis]
-        return self._cost(max(size / 2, 12) + 8, precision) + 2e-9 * size**2
+        return self._cost(max(size / 2, 12) + 20, precision) + 2e-9 * size**2
 
     def product_cost(self, vectors: int, precision: Precision) -> float:
         return self._cost(max(vectors, 8), precision)

@@ -26,7 +26,7 @@ class IncrementalPCA(Estimator):
     Parameters
     ----------
     n_components, whiten, center, scale, missing
-        As for `PCA`. They may be changed between batches.
+        As for `PCA`. They may be changed between batches. `missing` cannot be `"impute"`.
     copy, batch_size
         Accepted, and without effect: the input is never changed, and is always read in blocks.
 

@@ -38,8 +38,8 @@ def weighted_batches(batches: Iterable[Any], weights: Any) -> Iterator[tuple[Any
 class PartialFit:
     """The rows seen so far, in memory that depends on the number of columns alone.
 
-    It takes the options of `longaxis.fit`, and its model is the one that `fit` would find for
-    all the rows at once, whatever the batches' sizes and order.
+    It takes the options of `longaxis.fit`, but weights come with each batch. Its model is the one
+    that `fit` would find for all the rows at once, whatever the batches' sizes and order.
     """
 
     def __init__(
@@ -49,6 +49,8 @@ class PartialFit:
         features: Sequence[Hashable] | None = None,
         **options: Any,
     ) -> None:
+        if "weights" in options:
+            raise InputError("Give each batch its weights, as in add(batch, weights).")
         self.settings = Settings(n_components, **options).checked()
         if self.settings.missing == "impute":
             raise InputError(

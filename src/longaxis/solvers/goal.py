@@ -31,6 +31,10 @@ class Goal(NamedTuple):
     share: float | None
     accuracy: Accuracy
 
+    def is_few_of(self, rank: int) -> bool:
+        """If not, the weakest components are wanted too, and they seldom survive a shortcut."""
+        return self.share is not None or 2 * self.most < rank
+
     def how_many(self, values: Array, total: float) -> int:
         """How many to keep. More than `len(values)` means that these do not suffice."""
         if self.share is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from longaxis.blocks.block import DOUBLE, SINGLE, Adjustment
+from longaxis.blocks.block import DOUBLE, SINGLE, Adjustment, Array, Block
 from longaxis.errors import InputError
 from longaxis.solvers import costs
 from longaxis.solvers.direct import direct, lapack_threads, measured
@@ -73,7 +73,7 @@ def _shortcut(problem: Problem, goal: Goal, plan: Plan) -> Side | None:
     if problem.unit is not None or not plan.large:
         return None
     # The kernels subtract the anchor for nothing, but BLAS needs a copy made first.
-    few = goal.share is not None or 2 * goal.most < problem.greatest_rank
+    few = goal.is_few_of(problem.greatest_rank)
     if not plan.compiled and few and problem.is_near_zero(plan.precision):
         return plan.side(problem._replace(anchor=None), plan.precision)
     if plan.precision == DOUBLE or not (few or _is_well_conditioned(problem)):
@@ -86,12 +86,17 @@ def _is_well_conditioned(problem: Problem) -> bool:
     rows, columns = problem.source.shape
     if rows < 40 * columns:  # Then the decomposition takes most of the time anyway.
         return False
-    sample = problem.source.subset(spread_rows(rows, 3 * columns))
-    (gram,) = sample.adjusted(Adjustment(column_anchor=problem.anchor)).add_up(
-        lambda block: (block.device.get(block.gram(SINGLE, False)[1]),),
-        lambda block: block.gram_cost(SINGLE),
-        columns**2,
+    height = 3 * columns
+    sample = problem.source.subset(spread_rows(rows, height))
+
+    def square(block: Block) -> tuple[Array, Array]:
+        sums, gram = block.gram(SINGLE)
+        return sums, block.device.get(gram)
+
+    sums, gram = sample.adjusted(Adjustment(column_anchor=problem.anchor)).add_up(
+        square, lambda block: block.gram_cost(SINGLE), columns**2
     )
+    gram -= np.outer(sums, sums / height)
     gram[np.diag_indices(columns)] *= 1 - _WEAKEST_CORRELATION
     try:
         return bool(np.isfinite(np.linalg.cholesky(gram)[-1, -1]))

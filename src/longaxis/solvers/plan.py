@@ -82,9 +82,9 @@ def _estimates(
     source: Source, side: type[Side], goal: Goal, compiled: bool
 ) -> tuple[Alternative, float, float]:
     """Seconds for the direct and Krylov routes, and one core's work in the quicker."""
-    precision = source.precision
-    size, width = source.shape[side.axis], source.best_width(precision)
-    count = costs.likely_count(size, goal)
+    size = source.shape[side.axis]
+    precision = source.precision if goal.is_few_of(size) else DOUBLE
+    count, width = costs.likely_count(size, goal), source.best_width(precision)
 
     def forming(block: Block) -> float:
         return block.gram_cost(precision, side.axis)

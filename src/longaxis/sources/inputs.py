@@ -155,8 +155,8 @@ def _require_real_matrix(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         )
     if not shape and dtype.kind in "OU":
         raise InputError(
-            "This needs an array, a sparse matrix or a table in memory. For a file, use"
-            " longaxis.fit(path) and model.transform(path); for a lazy table, collect it first."
+            "This needs an array, a sparse matrix or a table in memory. Open a file with"
+            " longaxis.read(path), and collect a lazy table first."
         )
     if len(shape) != 2:
         raise InputError(
