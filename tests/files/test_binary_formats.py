@@ -86,6 +86,14 @@ def test_a_stray_cell_in_the_far_corner(refusal, tmp_path):
     assert "Delete stray cells" in refusal(tmp_path / "book.xlsx")
 
 
+def test_empty_rows_and_margins_keep_their_places(refusal, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in {3: ["a", "b"], 4: [1.5, 2], 6: [3, 1], 7: [4, 7], 5000: [2, "7x"]}.items():
+            sheet.write_row(at, 2, row)
+    assert "row 5001, column 'b': '7x' is not a number" in refusal(tmp_path / "book.xlsx")
+
+
 def test_a_zip_archive_is_not_a_workbook(refusal, tmp_path):
     with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
         archive.writestr("inner.csv", "a,b\n1,2\n")

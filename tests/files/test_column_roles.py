@@ -280,3 +280,33 @@ def test_a_feature_with_no_value_is_left_out_of_any_format(read, tmp_path):
     for table in (read(GENES + "RB1,x,NA,NA,NA\n", transpose=True), read(tmp_path / "t.npy")):
         assert_array_equal(table.values, TURNED)
         assert [*table.left_out.values()] == ["empty"]
+
+
+@pytest.mark.parametrize("kind", ["one giant", "mostly zero"])
+def test_a_lopsided_column_is_not_taken_for_a_total(read, kind):
+    rng = np.random.default_rng(0)
+    small, large = rng.uniform(0, 5, (200, 3)), rng.uniform(200, 400, 200)
+    claims = rng.uniform(1, 50, 200) if kind == "one giant" else np.zeros(200)
+    claims[:3] = 5000, 9000, 30_000
+    rows = np.column_stack([small, large, claims])
+    table = read("a,b,c,fee,total\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
+    assert_array_equal(table.values, rows)
+
+
+@pytest.mark.parametrize("name", ["#7", "#ff0000", "#metoo", "# of staff", "#N/A"])
+def test_a_name_may_start_with_a_hash(read, name):
+    table = read(f"name,a,b\nred,1.5,2\n{name},3,1\nblue,4,7\n")
+    assert table.labels["name"] == ["red", name, "blue"]
+    assert "Kept the rows whose names start with #" in table.notes
+
+
+def test_every_line_may_start_with_a_hash(read):
+    assert read("#\ta\tb\n#1\t1.5\t2\n#2\t3\t1\n").values.tolist() == [[1.5, 2], [3, 1]]
+
+
+@pytest.mark.parametrize(
+    ("row", "is_a_sample"), [("-,-,-", 0), (",-,–", 0), ("unit,-,-", 0), ("w,-,-", 1)]
+)
+def test_dashes_under_the_header(read, row, is_a_sample):
+    table = read(f"name,a,b\n{row}\nx,1.5,2\ny,3,1\nz,4,7\n")
+    assert table.labels["name"] == [*"w" * is_a_sample, *"xyz"]

@@ -198,6 +198,7 @@ def test_formatted_numbers(read, written, value):
     [
         ("gbk", "学号,语文,数学"),
         ("cp1252", "id,año,temp °C"),
+        ("cp1252", "id,m²,ÉÉ"),
         ("utf-8", "id,Nië Bölö,±"),
         ("utf-8", "id,\x1b[32mÉ\x1b[0m,b"),
     ],
@@ -230,9 +231,9 @@ class TestFarDownALargeFile:
         assert "line 3002: the text is not in the encoding utf_8" in refusal(content)
 
     def test_a_commented_out_row(self, read):
-        text = f"{self.TOP}#z;1;2\n#N/A;3;4\n{self.TOP[9:]}"
+        text = f"{self.TOP}# z;1;2\n#N/A;3;4\n{self.TOP[9:]}"
         assert read(text).labels["name"][2999:3002] == ["r2999", "#N/A", "r0"]
-        assert read(text, keep_totals=True).labels["name"][3000] == "#z"
+        assert read(text, keep_totals=True).labels["name"][3000] == "# z"
 
     def test_the_first_value_of_a_column(self, read):
         top = self.TOP.replace("\n", ";;;\n").replace("b;;;", "b;late;remark;never")

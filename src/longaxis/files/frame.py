@@ -34,6 +34,8 @@ def read(
     Each keyword is the command line's option of that name; `features` is `--columns`. What the
     command line would note, such as a row that was skipped, is a `UserWarning`.
     """
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"Give the path of a file to read, not a {type(path).__name__}.")
     options = TableOptions(
         columns=_texts(features),
         exclude=_texts(exclude),
@@ -41,9 +43,9 @@ def read(
         sheet=None if sheet is None else str(sheet),
         skip=skip,
         header=header,
-        separator=separator,
+        separator=None if separator is None else str(separator),
         decimal=decimal,
-        encoding=encoding,
+        encoding=None if encoding is None else str(encoding),
         na=_texts(na),
         keep_totals=keep_totals,
     )
@@ -56,5 +58,7 @@ def read(
     return labelled(whole.labels.cast(pl.String), whole.values, table.features)
 
 
-def _texts(items: Iterable[object] | float) -> tuple[str, ...]:
-    return (str(items),) if isinstance(items, str | int | float) else tuple(map(str, items))
+def _texts(items: object) -> tuple[str, ...]:
+    if isinstance(items, Iterable) and not isinstance(items, str):
+        return tuple(map(str, items))
+    return () if items is None else (str(items),)

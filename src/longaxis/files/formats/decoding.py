@@ -71,7 +71,9 @@ class Lines:
 
         start, end = found.span() if (found := _TELLING_LINES.search(piece)) else (0, 4096)
         sample = piece[max(start - 64, 0) & ~1 : end + end % 2]  # UTF-16 comes in pairs of bytes.
-        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
+        # Any bytes pass for UTF-16, but a table in it has a zero beside every digit.
+        possible = [name for name in _ENCODINGS if b"\0" in piece or "utf_16" not in name]
+        matches = from_bytes(sample, cp_isolation=possible, threshold=math.inf)
         if not matches:
             raise self.origin.error(
                 "this is not a table in a known format, or its text is in an unusual encoding. "

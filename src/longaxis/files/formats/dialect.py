@@ -78,7 +78,8 @@ def unclosed_quote(origin: Origin, line: int) -> Exception:
 
 def find_dialect(head: bytes, separator: str | None) -> Dialect:
     """The dialect of a file that starts with `head`."""
-    lines = [line for line in head.splitlines() if line.strip() and not line.startswith(b"#")][:200]
+    lines = [line for line in head.splitlines() if line.strip()]
+    lines = ([line for line in lines if not line.startswith(b"#")] or lines)[:200]
     with_digits = [line for line in lines if re.search(rb"\d", line)] or lines
     # The last lines are the likeliest to be data. The detector is slow on long ones.
     sample = [line[:400].decode(errors="ignore") for line in with_digits[-40:]]

@@ -59,7 +59,7 @@ def read_plain(chunk: bytes, dialect: Dialect, reader: RowReader) -> Block | Non
         or (has_gaps and features and np.isnan(values).all(axis=1).any())
         or (dialect.separator == " " and (b"\t" in chunk or (has_gaps and _has_empty_field(chunk))))
         or any(matching(frame[names[at]], r"\S").any() for at in roles.margins)
-        or (b"#" in chunk and reader.commented_out(frame[:, 0].cast(pl.String)).any())
+        or (b"#" in chunk and reader.may_be_comments(frame[:, 0].cast(pl.String)).any())
         or reader.like_header(values).any()
     )
     if is_doubtful:

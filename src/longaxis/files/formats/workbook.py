@@ -43,7 +43,13 @@ class Worksheet:
         height, width = (end + 1 for end in sheet.end or (-1, -1))
         if height * width > MAX_SHEET_CELLS:
             raise self.origin.error(f"{height:,} rows by {width:,} columns are {_TOO_LARGE}")
-        flat = [cell for row in sheet.to_python(skip_empty_area=False) for cell in row]
+        # A stray cell can stand a million rows down, so the empty rows all share the first cells.
+        flat: list[object] = [""] * width
+        starts, margin = np.zeros(height, np.intp), [""] * (width - sheet.width)
+        for at, row in enumerate(sheet.iter_rows() if height else ()):
+            if row.count("") < len(row):
+                starts[at] = len(flat)
+                flat += [*margin, *row]
         numbers = np.array([cell if type(cell) in (float, int) else np.nan for cell in flat], float)
         others = np.flatnonzero(np.isnan(numbers))
         words = pl.Series([str(flat[at]) for at in others.tolist()], dtype=pl.String)
@@ -53,7 +59,9 @@ class Worksheet:
         text = as_text(numbers)
         if self.style.mark == ",":
             text = text.str.replace(".", ",", literal=True)
-        return Cells.of(text.scatter(others, words), np.full(height, width), 1 + np.arange(height))
+        return Cells(
+            text.scatter(others, words), starts, np.full(height, width), 1 + np.arange(height)
+        )
 
     def note_chosen_over(self, others: list[str]) -> None:
         if others:

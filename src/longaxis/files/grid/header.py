@@ -13,6 +13,7 @@ from longaxis.files.wording import Origin, quoted
 from longaxis.text import abridged, counted
 
 _COMMENT = r"^\s*[#%]"
+_DASHES = "[-–—]+"
 _UNIT = r"(?i)^([(\[（{].*|.*[/%°].*|-|[kcmnµμu]?[mgls]|h|min|units?|years?|days?)$"
 
 
@@ -33,6 +34,7 @@ def find_layout(head: Cells, options: TableOptions, origin: Origin) -> Layout:
     else:
         header = _names_in(sample, at, max(first, at + 1)) or head.row(at).to_list()
         is_heading = (above.is_text & numeric).any(1) & ~(above.is_number & numeric).any(1)
+        is_heading |= _is_dashes_or_units(above) & (np.arange(first) == at + 1)
         # In a transposed table the rows of text under the header are labels, not headings.
         start = 1 + (at if options.transpose else max([at, *np.flatnonzero(is_heading)]))
         if len(header) > head.counts[at] and header[-1]:
@@ -82,6 +84,16 @@ def _header_in_words(sample: Sample, first: int, numeric: Mask, origin: Origin) 
             head.lines[first - 1],
         )
     return None
+
+
+def _is_dashes_or_units(rows: Sample) -> Mask:
+    """Dashes read as gaps, but with no sample's name beside them they are a rule, or no units."""
+    cells = rows.cells.take(np.arange(rows.values.shape[1])).str.strip_chars()
+    is_dash, is_bare = (
+        matching(cells, pattern).reshape(rows.values.shape)
+        for pattern in (f"^{_DASHES}$", f"(?i)^({_DASHES}|units?:?|单位|)$")
+    )
+    return np.asarray(is_dash.any(axis=1) & is_bare.all(axis=1))
 
 
 def _usual_width(head: Cells, origin: Origin) -> int:

@@ -13,8 +13,8 @@ from longaxis.files.wording import quoted
 
 _NAME = rf"(?i)(^|[^\pL]|row)({SURE}|{SUM}|average|avg|overall)([^\pL]|$)|总|總|合计|均"
 _MOST_SUSPECTS = 20
-_FEWEST_ROWS = 3
-_ROUNDING = 0.05  # Of a column's standard deviation.
+_FEWEST_VALUES = 3
+_ROUNDING = 0.08  # Of a column's median absolute deviation.
 
 
 def without_row_totals(roles: Roles, layout: Layout) -> tuple[Roles, list[str]]:
@@ -47,15 +47,19 @@ def without_row_totals(roles: Roles, layout: Layout) -> tuple[Roles, list[str]]:
 
 def _summary_of(column: Floats, parts: Floats, tolerance: float) -> tuple[str, int] | None:
     """Whether it is the sum or the mean of the first few parts in most rows, and of how many."""
-    rows = np.isfinite(column)
-    if rows.sum() < _FEWEST_ROWS or parts.shape[1] < 2:
+    # Each value counts once, and the spread is robust: beside a few giants, or among many zeros,
+    # anything small would pass for equal.
+    rows = np.unique(column, return_index=True)[1]
+    rows = rows[np.isfinite(column[rows])]
+    if len(rows) < _FEWEST_VALUES or parts.shape[1] < 2:
         return None
     column, parts = column[rows, None], parts[rows]
     with np.errstate(all="ignore"):
+        spread = np.median(np.abs(column - np.median(column)))
         sums = np.nancumsum(parts, axis=1)
         for kind, made in {"sum": sums, "mean": sums / np.cumsum(~np.isnan(parts), axis=1)}.items():
             errors = np.abs(made - column)
-            fits = (errors < tolerance * column.std()).mean(axis=0) >= 0.9
+            fits = (errors < tolerance * spread).mean(axis=0) >= 0.9
             # A total that is one part, give or take, is not known to be a total.
             if not fits[0] and fits.any():
                 closest = np.where(fits, np.nansum(errors, axis=0), np.inf).argmin()

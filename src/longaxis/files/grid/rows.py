@@ -20,8 +20,9 @@ from longaxis.text import counted
 
 _COMMENT, _EMPTY = "of comment", "of empty cells"
 _COMMENTED_OUT = "commented out with # (else use --keep-totals)"
-# A spreadsheet's errors, such as #N/A and #NAME?, can be a sample's label.
-_HASH = r"^#($|[^A-Z¡]|[A-Z]+($|[^A-Z/?!]))"
+_HASH_KEPT = "Kept the rows whose names start with #. To skip a row, put a space after its #."
+# Names such as #7, #ff0000, #N/A and "# of staff" are data. Among plain numerals, #7 is not.
+_SPACED_HASH, _HASHED_NUMERAL = r"^# +([^o ]|o[^f]|of\S)", r"^#[0-9]+$"
 _LIKE_DATA = r"^(?!\d+\.? +[^\W\d]{2})[-+.\d]|[;\t|].*\d"
 _RULE = r"[-=_+|:─ ]{3,}"
 
@@ -58,9 +59,10 @@ class RowReader:
             ~(layout.body.is_number | layout.body.is_text)[:, roles.features],
         )
         """How the file last wrote a missing value, if not as nothing."""
-        hashes = matching(layout.body.cells.take([0]), _HASH)
-        self.hash_is_a_comment = bool(2 * hashes.sum() <= len(hashes))
-        """False where the samples' own names are like `#12`."""
+        names = layout.body.cells.take([0])
+        self.hash_is_a_comment = not _mostly(names, "^#")
+        """False where the samples' own names are like `# 12`."""
+        self._comment = _SPACED_HASH + f"|{_HASHED_NUMERAL}" * _mostly(names, "^[0-9]+$")
         self.text_rows: list[list[str]] | None = None
         """Collects the rows of text, if set. They are the labels of a transposed table."""
 
@@ -77,7 +79,8 @@ class RowReader:
 
         in_step = self._in_step(cells)
         doubtful = ~in_step | is_text.any(axis=1) | is_gap.all(axis=1) | self.like_header(values)
-        keep = ~(in_step & self.commented_out(cells.take([0])))
+        hashed = in_step & self.may_be_comments(names := cells.take([0]))
+        keep = ~(hashed & matching(names, self._comment))
         self.skipped.add(_COMMENTED_OUT, cells.lines[~keep])
         # A spreadsheet can save a million of these, which is too many to look at one by one.
         hollow = np.flatnonzero(is_gap.all(axis=1) & (cells.counts <= self.width))
@@ -100,6 +103,8 @@ class RowReader:
             elif typos:
                 problem = self.style.complaint(fields[typos[0]])
                 raise self.origin.error(problem, cells.lines[row], self.layout.names[typos[0]])
+        if (hashed & keep).any() and _HASH_KEPT not in self.style.notes:
+            self.style.notes.append(_HASH_KEPT)
         labels = {self.layout.names[at]: cells.take([at]) for at in self.roles.labels}
         return Block(values, pl.DataFrame(labels), cells.lines, progress).where(keep)
 
@@ -111,8 +116,8 @@ class RowReader:
         is_right_length = (fewest <= cells.counts) & (cells.counts <= self.width)
         return np.asarray(is_right_length & ~stray.any(axis=1))
 
-    def commented_out(self, first_cells: pl.Series) -> Mask:
-        return matching(first_cells, _HASH) & self.hash_is_a_comment
+    def may_be_comments(self, first_cells: pl.Series) -> Mask:
+        return matching(first_cells, "^#") & self.hash_is_a_comment
 
     def like_header(self, values: Floats) -> Mask:
         """The rows that may repeat a header of numbers. Any other header shows up as text."""
@@ -161,6 +166,10 @@ class RowReader:
         )
         found = f"it has {counted(len(fields), 'field')}, but the table has {self.width:,}."
         return self.origin.error(f"{found} {remedy}", line)
+
+
+def _mostly(cells: pl.Series, pattern: str) -> bool:
+    return bool(2 * matching(cells, pattern).sum() > len(cells))
 
 
 def _first_spelling(cells: pl.Series, is_gap: Mask) -> str:

@@ -1,7 +1,6 @@
 """Versioned NPZ archives of arrays and one JSON object. NumPy alone reads them; nothing is run."""
 
 import json
-import zipfile
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from longaxis import __version__
 from longaxis.errors import InputError
@@ -42,11 +42,10 @@ class Archive:
         """What `build` makes of the entries. Whatever goes wrong there means a damaged file."""
         origin = Origin(str(path))
         try:
-            with Path(path).open("rb") as file:
-                _check_size(file, origin)
-                with np.load(file, allow_pickle=False) as entries:
-                    self._check_format(entries, origin)
-                    return build(entries)
+            with Path(path).open("rb") as file, NpzFile(file, allow_pickle=False) as entries:
+                _check_size(entries.zip, file.seek(0, 2), origin)
+                self._check_format(entries, origin)
+                return build(entries)
         except InputError:
             raise
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -90,11 +89,8 @@ def _plain(value: object) -> object:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
-def _check_size(file: BinaryIO, origin: Origin) -> None:
-    with zipfile.ZipFile(file) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    packed = file.seek(0, 2)
-    file.seek(0)
+def _check_size(archive: Any, packed: int, origin: Origin) -> None:
+    unpacked = sum(member.file_size for member in archive.infolist())
     if unpacked > _ALWAYS_SAFE_BYTES and unpacked > min(_MOST_EXPANSION * packed, working_bytes()):
         raise origin.error(
             f"it is too large: it unpacks to {unpacked >> 20:,} MB, which is over half the memory "

@@ -86,9 +86,8 @@ def _model_from(entries: Mapping[str, Any]) -> Model:
     spreads = np.array([*numbers.values(), *arrays["deviations"]])
     require(np.isfinite(spreads).all() and (spreads >= 0).all(), "a variance is out of range")
     first = arrays["components"][:1].astype(float)
-    require(
-        np.allclose(np.hypot.reduce(first, axis=1), 1, 1e-2), "its first axis is not a unit vector"
-    )
+    lengths = np.einsum("ij,ij->i", first, first) ** 0.5
+    require((abs(lengths - 1) < 1e-2).all(), "its first axis is not a unit vector")
     require(arrays["deviations"][:1].all(), "its first component has no variance")
     divisors = np.hstack(
         [arrays.get("scale", 1), arrays.get("column_weights", 1), numbers["total_deviation"]]
