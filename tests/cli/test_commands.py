@@ -184,3 +184,14 @@ def test_one_failed_output_keeps_all_the_old_ones(longaxis, small, monkeypatch):
         "s.csv": "old",
         small: SMALL,
     }
+
+
+@pytest.mark.parametrize(
+    "command", [["report", "-o", "r.html"], ["plot", "scree", "-o", "p.svg"], ["diagnose"]]
+)
+def test_each_note_is_given_once(longaxis, command):
+    Path("t.csv").write_text("a,b,same\n1.5,2,1\n3,,1\n4,7,1\n2,3,1\n6,8,1\n5,4,1\n")
+    told = [longaxis(*command, "t.csv", "--scale").stderr]
+    told += [page.read_text(encoding="utf-8") for page in Path().glob("*.html")]
+    for text in told:
+        assert text.count("Constant columns cannot") == text.count("1 missing value in") == 1

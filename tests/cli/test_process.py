@@ -118,3 +118,9 @@ def test_no_output_is_kept_if_a_short_one_fails(tmp_path):
     assert status == 2
     assert "/dev/full: cannot be written" in message
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+def test_redirected_output_is_utf8_in_any_locale():
+    windows = "sys.stdout.reconfigure(encoding='cp1252')"
+    process = start("explain", "students", "--lang", "zh", before=windows, encoding="utf-8")
+    assert "主成分" in finish(process)[1]

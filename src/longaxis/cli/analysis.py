@@ -63,6 +63,11 @@ def compared(
         yield table, model
 
 
+def notes_beyond_gaps(model: Model) -> list[str]:
+    """A table's own notes tell of its gaps, and name the lines."""
+    return [note for note in model.notes if not note.startswith(("Left out", "Estimated"))]
+
+
 def advice_on(table: Table, model: Model) -> list[Advice]:
     """From the rows at hand: a table too large to hold is judged by a sample, not read again."""
     rows = table.glimpse()
@@ -102,6 +107,6 @@ def as_json(table: Table, model: Model, advice: list[Advice]) -> str:
         "method": model.method._asdict(),
         "n_imputed": 0 if model.imputation is None else model.imputation.cells,
         "advice": [one.as_json() for one in advice],
-        "notes": [*table.notes(), *model.notes],
+        "notes": [*table.notes(), *notes_beyond_gaps(model)],
     }
     return json.dumps(result)

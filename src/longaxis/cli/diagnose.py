@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from longaxis.cli import presenting
-from longaxis.cli.parameters import PATH, TableCommand, fit_options
+from longaxis.cli.parameters import PATH, TableCommand, fit_options, is_given
 from longaxis.cli.terminal import progress, tell_notes
 from longaxis.errors import InputError
 from longaxis.files.atomic import (
@@ -63,7 +62,7 @@ def diagnose(
     Without -k it keeps the components above the noise. With --against it fits nothing, and looks
     for unusual rows among new ones.
     """
-    from longaxis.cli.analysis import analysed, compared
+    from longaxis.cli.analysis import analysed, compared, notes_beyond_gaps
     from longaxis.cli.checkup import Checkup
     from longaxis.files.output.results import label_columns
     from longaxis.files.output.writers import writer_for
@@ -76,11 +75,11 @@ def diagnose(
     check_standard_output(outputs, wants_json)
     writers = {path: writer_for(path) for path in outputs if path}
     if against:
-        if any(map(_is_given, _SET_BY_A_MODEL)):
+        if any(map(is_given, _SET_BY_A_MODEL)):
             raise InputError("A saved model has its own columns, centring and scaling. Give none.")
         opened = compared(file, options, against, settings["n_components"], settings["missing"])
     else:
-        count = settings["n_components"] if _is_given("n_components") else "auto"
+        count = settings["n_components"] if is_given("n_components") else "auto"
         opened = analysed(file, options, **settings | {"n_components": count})
 
     with opened as (table, model), progress("Checking", table):
@@ -88,8 +87,6 @@ def diagnose(
         if sample_sheet:
             samples, unmatched = Sheet.read(sample_sheet).joined(samples, Words())
         labels = label_columns(table, samples.labels)
-        if samples.id in labels and table.labels.get(samples.id) == "text":
-            del labels[samples.id]  # Millions of names would be sorted, to explain nothing.
         checkup = Checkup(samples, labels, model, alpha, rotate, bootstrap)
         if (features or bootstrap) and not checkup.study.is_fitted:
             raise InputError(
@@ -98,16 +95,5 @@ def diagnose(
         summary = checkup.as_json() if wants_json else checkup.as_text()
         tables = (rows, checkup.of_rows), (features, checkup.of_features)
         write_together((path, partial(writers[path], [make()])) for path, make in tables if path)
-    repeats = ("Left out", "Estimated")  # The table's notes say the same, with the lines.
-    tell_notes(
-        [
-            *table.notes(),
-            *unmatched,
-            *(note for note in model.notes if not note.startswith(repeats)),
-        ]
-    )
+    tell_notes([*table.notes(), *unmatched, *notes_beyond_gaps(model)])
     click.echo(summary, err=STANDARD_OUTPUT in outputs)
-
-
-def _is_given(name: str) -> bool:
-    return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT

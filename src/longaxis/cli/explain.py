@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from longaxis.cli import presenting
-from longaxis.cli.parameters import PATH, TableCommand, fit_options
+from longaxis.cli.parameters import PATH, TableCommand, fit_options, is_given
 from longaxis.cli.terminal import tell, tell_notes
 from longaxis.files.atomic import check_destinations
 from longaxis.files.options import TableOptions
@@ -43,7 +43,7 @@ def explain(
         for line in table.columns():
             tell(line)
         tell_notes(table.notes())
-    if settings["n_components"] is None and not presenting.leaves_count_open():
+    if settings["n_components"] is None and is_given("n_components"):
         settings["n_components"] = min(len(samples), len(table.features))
     document = lesson.taught(samples, example, lang=lang, **settings).document
     if output:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from longaxis.cli.analysis import analysed
+from longaxis.cli.analysis import analysed, notes_beyond_gaps
 from longaxis.cli.terminal import progress, tell, tell_notes
 from longaxis.files.options import TableOptions
 from longaxis.fitted.model import Model
@@ -35,9 +35,9 @@ def labelled(
         with progress("Labelling", table):
             measured = Measured.of(table, options.group, working_bytes() / _BYTES_FOR_A_CELL)
         samples, group, unmatched = measured.joined(sheet, words)
-        notes = [*measured.notes, *unmatched]
+        notes = [*measured.notes, *unmatched, *notes_beyond_gaps(model)]
         for line in table.columns():
             tell(line)
         tell_notes(notes)
-        account = [f"{file.name}: {table.describe()}", *table.columns(), *notes, *model.notes]
+        account = [f"{file.name}: {table.describe()}", *table.columns(), *notes]
         yield Labelled(model, samples, group, account)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from longaxis.files.options import TableOptions
 
@@ -33,6 +34,11 @@ class TableCommand(click.Command):
                 spelled_out.append(spelled_out[-2])
             spelled_out.append(word)
         return super().parse_args(ctx, spelled_out)
+
+
+def is_given(option: str) -> bool:
+    """Its value may not tell: that of -k is None if it is left out, and for `-k all`."""
+    return click.get_current_context().get_parameter_source(option) is ParameterSource.COMMANDLINE
 
 
 def _separator(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:

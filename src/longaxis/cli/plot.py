@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from longaxis.cli import presenting
-from longaxis.cli.parameters import PATH, TableCommand, fit_options
+from longaxis.cli.parameters import PATH, TableCommand, fit_options, is_given
 from longaxis.cli.terminal import tell_notes
 from longaxis.errors import InputError
 from longaxis.files.atomic import check_destinations
@@ -88,7 +88,7 @@ def plot(
     check_destinations([output], filter(None, [file, sample_sheet]))
 
     # Finding every component of a large table would take far longer than the figure needs.
-    is_count_open = presenting.leaves_count_open()
+    is_count_open = not is_given("n_components")
     settings |= {"n_components": "auto"} if is_count_open else {}
 
     with labelled(file, sample_sheet, options, words, **settings) as (model, samples, group, _):

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
 from longaxis.cli.parameters import PATH
 from longaxis.cli.terminal import tell
@@ -54,12 +53,6 @@ image_shape_option = click.option(
     callback=_shape,
     help="Each row is an image of this height and width, such as 28x28.",
 )
-
-
-def leaves_count_open() -> bool:
-    """Whether -k was left out. Its value is then None, as it is for `-k all`."""
-    source = click.get_current_context().get_parameter_source("n_components")
-    return source is not ParameterSource.COMMANDLINE
 
 
 def check_is_a_page(output: Path | None) -> None:

@@ -66,7 +66,9 @@ def run(program: click.Group) -> None:
         )
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows would write a file in its local code page, which may have no Chinese.
+            is_settled = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if is_settled else "utf-8", errors="backslashreplace")
     # An exception, unlike the default, removes unfinished output on its way out.
     signal.signal(signal.SIGTERM, _unwind)
     # Idle BLAS threads would otherwise spin for 2^28 cycles, on the cores that parse the file.

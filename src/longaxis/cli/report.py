@@ -7,7 +7,7 @@ import click
 
 from longaxis.cli import presenting
 from longaxis.cli.genes import gene_options, prepared_report
-from longaxis.cli.parameters import PATH, TableCommand, fit_options
+from longaxis.cli.parameters import PATH, TableCommand, fit_options, is_given
 from longaxis.cli.terminal import tell_notes
 from longaxis.files.atomic import check_destinations
 from longaxis.files.options import TableOptions
@@ -44,7 +44,7 @@ def report(
     presenting.check_is_a_page(output)
     check_destinations([output], filter(None, [file, sample_sheet]))
     words = Words(lang)
-    if presenting.leaves_count_open():
+    if not is_given("n_components"):
         settings["n_components"] = "auto"
     steps = {name: settings.pop(name) for name in ("normalize", "log", "top")}
     if any(steps.values()):
