@@ -174,3 +174,31 @@ def test_intervals_are_the_same_for_every_form_of_the_data(planted, tmp_path):
     )
     for other in others:
         assert_allclose(other, first, rtol=1e-8)
+
+
+@pytest.mark.parametrize("form", [list, pd.Series, pl.Series])
+def test_a_label_of_too_many_levels_explains_nothing(form, planted, monkeypatch):
+    monkeypatch.setattr("longaxis.analysis.associations._MOST_LEVELS", 4)
+    data = planted(30, 3, [9])
+    labels = {"few": form([*"abc"] * 10), "many": form([*"abcde"] * 6)}
+    found = longaxis.diagnose(longaxis.fit(data, 1), data, labels=labels)
+    assert [*found.associations] == ["few"]
+    assert found.categories("many").levels == (*"abcde",)
+
+
+@pytest.mark.parametrize(
+    ("method", "argument"),
+    [
+        *(("intervals", name) for name in ("level", "resamples", "seed")),
+        *(("rotation", name) for name in ("criterion", "power")),
+        ("outliers", "alpha"),
+        ("ranks", "share"),
+        ("causes", "rows"),
+        ("categories", "label"),
+    ],
+)
+@pytest.mark.parametrize("value", ["a", None, ["a"]])
+def test_arguments_of_the_wrong_type(method, argument, value, planted):
+    data = planted(30, 3, [9])
+    with pytest.raises(longaxis.InputError):
+        getattr(longaxis.diagnose(longaxis.fit(data, 2), data), method)(**{argument: value})

@@ -73,9 +73,8 @@ def associations(
     """
     found = []
     for name, column in labels.items():
-        label = read_label(study, name, column, as_numbers)
-        if not (as_numbers and label.levels is not None):
-            found.append(_association(study, name, label))
+        label = read_label(study, name, column, as_numbers, 0 if as_numbers else _MOST_LEVELS)
+        found.append(_association(study, name, label))
     return [association for association in found if association is not None]
 
 
@@ -116,7 +115,10 @@ def _category_distances(study: Study, label: Label) -> Array:
     return np.asarray(np.linalg.norm(means / study.units, axis=1))
 
 
-def read_label(study: Study, name: Hashable, column: Any, as_numbers: bool = False) -> Label:
+def read_label(
+    study: Study, name: Hashable, column: Any, as_numbers: bool = False, most_levels: float = np.inf
+) -> Label:
+    """A column with too many levels, such as millions of ids, is as good as empty."""
     if len(shape := getattr(column, "shape", None) or np.shape(np.asarray(column, object))) != 1:
         raise InputError(f"The label {name!r} has the shape {shape}. Give a value for each row.")
     if len(column) != len(study.scores):
@@ -125,7 +127,7 @@ def read_label(study: Study, name: Hashable, column: Any, as_numbers: bool = Fal
             f" {len(study.scores):,} rows. Give one for each row."
         )
     if (numbers := _numbers(column)) is None:
-        return _coded(column)
+        return _coded(column, most_levels) or Label(np.full(len(column), np.nan), ())
     numbers = np.where(np.isfinite(numbers), numbers, np.nan)
     known = numbers[~np.isnan(numbers)]
     are_whole = not as_numbers and (known == np.rint(known)).all()
@@ -153,22 +155,26 @@ def _numbers(column: Any) -> Array | None:
     return values.astype(DOUBLE) if values.dtype.kind in "iuf" else None
 
 
-def _coded(column: Any) -> Label:
+def _coded(column: Any, most: float) -> Label | None:
     """Levels in sorted order. Empty text is no level."""
     if is_instance(column, "polars", "Series") and not column.dtype.is_nested():
         text = column.cast(str).replace("", None)
-        return Label(
-            np.asarray(text.rank("dense"), DOUBLE) - 1, (*text.unique().drop_nulls().sort(),)
-        )
+        if len(names := text.unique().drop_nulls()) > most:
+            return None
+        return Label(np.asarray(text.rank("dense"), DOUBLE) - 1, (*names.sort(),))
     try:
         if is_instance(column, "pandas", "Series", "Index", "Categorical"):
             positions, distinct = column.factorize()
         else:
             cells = np.asarray(column, object).tolist()
-            distinct = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+            if len(seen := dict.fromkeys(cells)) > most:
+                return None
+            distinct = {cell: at for at, cell in enumerate(seen)}
             positions = np.fromiter(map(distinct.get, cells), np.intp)
     except TypeError:  # Cells such as lists are no categories.
-        return Label(np.full(len(column), np.nan), ())
+        return None
+    if len(distinct) > most:
+        return None
     distinct = list(distinct)
     levels = sorted((v for v in distinct if v is not None and v == v and v != ""), key=str)
     order = {level: at for at, level in enumerate(levels)}
@@ -204,7 +210,7 @@ def _group_means(codes: Array, scores: Array, weights: Array, count: int) -> tup
 
 def _association(study: Study, name: Hashable, label: Label) -> Association | None:
     values, scores, weights, size = _known(study, label)
-    if size <= 2 or values.min() == values.max() or len(label.levels or ()) > _MOST_LEVELS:
+    if size <= 2 or values.min() == values.max():
         return None
     weights = weights / weights.sum()
     means, spreads = _moments(scores, weights, study.model.whitening)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from numbers import Integral
+from numbers import Integral, Real
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -38,8 +38,11 @@ class Intervals(NamedTuple):
 
 def intervals(study: Study, level: float = 0.95, resamples: int = 200, seed: int = 0) -> Intervals:
     """A resample is a set of weights for the same rows."""
-    if not (0 < level < 1 and isinstance(resamples, Integral) and resamples >= 20):
+    is_a_level = isinstance(level, Real) and 0 < level < 1
+    if not (is_a_level and isinstance(resamples, Integral) and resamples >= 20):
         raise InputError("Give a level between 0 and 1, such as 0.95, and 20 resamples or more.")
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
     model = study.leading(int(np.count_nonzero(study.model.whitening))).model
     if 32 * resamples * model.components.size > machine.working_bytes():
         raise InputError("So many resamples of so many axes do not fit in memory. Keep fewer.")

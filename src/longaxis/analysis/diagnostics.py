@@ -163,7 +163,7 @@ class Diagnostics:
 
     def categories(self, label: Hashable) -> Categories:
         """Where each of a label's categories lies."""
-        if label not in self._labels:
+        if not isinstance(label, Hashable) or label not in self._labels:
             known = abridged(map(repr, self._labels)) or "none: pass labels="
             raise InputError(f"There is no label {label!r}. The labels are {known}.")
         coded = associations.read_label(self._study, label, self._labels[label])

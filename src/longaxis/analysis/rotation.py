@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import combinations
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -36,7 +37,9 @@ def rotate(
     study: Study, criterion: Criterion = "varimax", normalize: bool = True, power: float = 4
 ) -> Rotation:
     """`normalize` is Kaiser's: each column counts alike, however much of it the components keep."""
-    if criterion not in ("varimax", "promax") or not power > 1:
+    if criterion not in ("varimax", "promax") or not (
+        isinstance(power, Real) and 1 < power < np.inf
+    ):
         raise InputError('The rotation must be "varimax", or "promax" with a power above 1.')
     if (count := np.count_nonzero(study.model.whitening)) > _MOST_COMPONENTS:
         raise InputError(f"At most {_MOST_COMPONENTS} components can be rotated. Keep fewer.")

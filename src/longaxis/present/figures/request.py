@@ -87,7 +87,7 @@ class Request:
 
     def positions(self, components: Any) -> list[int]:
         """Components' numbers, which count from 1, as positions."""
-        numbers = np.ravel(components).tolist()
+        numbers = np.asarray(components, object).ravel().tolist()
         if not numbers or not all(isinstance(number, Integral) for number in numbers):
             raise InputError(f"Give the components' numbers, such as (1, 2), not {components!r}.")
         for number in numbers:

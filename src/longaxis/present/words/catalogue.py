@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from longaxis.errors import InputError
+from longaxis.errors import require_choice
 
 LANGUAGES = ("en", "zh")
 MESSAGES = Path(__file__).with_name("messages")
@@ -29,8 +29,7 @@ class Words:
     lang: str = "en"
 
     def __post_init__(self) -> None:
-        if self.lang not in LANGUAGES:
-            raise InputError(f"lang must be one of {LANGUAGES}, not {self.lang!r}.")
+        require_choice("lang", self.lang, LANGUAGES)
 
     def __call__(self, key: str, /, **fields: Any) -> str:
         topic, name = key.split(".")
