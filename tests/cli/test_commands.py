@@ -195,3 +195,10 @@ def test_each_note_is_given_once(longaxis, command):
     told += [page.read_text(encoding="utf-8") for page in Path().glob("*.html")]
     for text in told:
         assert text.count("Constant columns cannot") == text.count("1 missing value in") == 1
+
+
+def test_a_lesson_gives_a_constant_column_no_deviation(longaxis):
+    Path("t.csv").write_text("a,b,same\n1.5,2,7\n3.5,4,7\n5.5,0,7\n")
+    result = longaxis("explain", "t.csv", "--scale")
+    assert "deviation 2 2 0 " in " ".join(result.stdout.split()).lower()
+    assert "Constant columns cannot be scaled" in result.stderr

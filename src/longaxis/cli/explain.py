@@ -28,6 +28,7 @@ def explain(
     FILE is a table, or one of the worked examples: students, twenty-points or noisy-line. Without
     -k it keeps two components, or one of two columns.
     """
+    from longaxis.cli.analysis import notes_beyond_gaps
     from longaxis.files.tables.reading import open_table
     from longaxis.present import lesson
     from longaxis.present.pages.terminal import as_text
@@ -45,7 +46,9 @@ def explain(
         tell_notes(table.notes())
     if settings["n_components"] is None and is_given("n_components"):
         settings["n_components"] = min(len(samples), len(table.features))
-    document = lesson.taught(samples, example, lang=lang, **settings).document
+    taught = lesson.taught(samples, example, lang=lang, **settings)
+    tell_notes(notes_beyond_gaps(taught.model))
+    document = taught.document
     if output:
         presenting.write_page(document, output)
     else:

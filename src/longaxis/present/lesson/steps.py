@@ -71,7 +71,8 @@ def _centre(w: Worked) -> Iterator[Block]:
     lines = {t("lesson.mean"): model.mean[columns]}
     if model.scale is not None:
         yield Text(t("lesson.scale"))
-        lines[t("lesson.deviation")] = model.scale[columns]
+        varies = np.diag(w.covariance) > 0.5  # The model divides a constant column by 1.
+        lines[t("lesson.deviation")] = model.scale[columns] * varies
     yield w.by_column(t("lesson.of_each_column"), list(lines), np.array(list(lines.values())))
     caption = t("lesson.centred" if model.scale is None else "lesson.standardised")
     yield w.like_data(caption, w.centred(w.shown_rows))
