@@ -111,7 +111,7 @@ def compare(source, packed, target):
 def timed(*arguments):
     """Seconds and peak megabytes of a whole command."""
     start, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "longaxis.cli", *arguments]
+    command = [sys.executable, "-m", "longaxis", *arguments]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)

@@ -18,6 +18,7 @@ from longaxis.files.options import TableOptions
 from longaxis.files.output.results import label_columns
 from longaxis.files.tables.reading import open_table, open_with_columns
 from longaxis.files.tables.table import Table
+from longaxis.fitted.describe import notes_beyond_gaps
 from longaxis.fitted.model import Model
 from longaxis.fitting.assembly import with_chosen_count
 from longaxis.fitting.entry import fit
@@ -61,11 +62,6 @@ def compared(
     with open_with_columns(file, model.features, model.n_features, options) as table:
         deque(table.screened(table.blocks(), missing), maxlen=0)
         yield table, model
-
-
-def notes_beyond_gaps(model: Model) -> list[str]:
-    """A table's own notes tell of its gaps, and name the lines."""
-    return [note for note in model.notes if not note.startswith(("Left out", "Estimated"))]
 
 
 def advice_on(table: Table, model: Model) -> list[Advice]:

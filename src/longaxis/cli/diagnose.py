@@ -62,10 +62,11 @@ def diagnose(
     Without -k it keeps the components above the noise. With --against it fits nothing, and looks
     for unusual rows among new ones.
     """
-    from longaxis.cli.analysis import analysed, compared, notes_beyond_gaps
+    from longaxis.cli.analysis import analysed, compared
     from longaxis.cli.checkup import Checkup
     from longaxis.files.output.results import label_columns
     from longaxis.files.output.writers import writer_for
+    from longaxis.fitted.describe import notes_beyond_gaps
     from longaxis.present.rows.samples import Samples
     from longaxis.present.rows.sheet import Sheet
     from longaxis.present.words.catalogue import Words

@@ -28,8 +28,8 @@ def explain(
     FILE is a table, or one of the worked examples: students, twenty-points or noisy-line. Without
     -k it keeps two components, or one of two columns.
     """
-    from longaxis.cli.analysis import notes_beyond_gaps
     from longaxis.files.tables.reading import open_table
+    from longaxis.fitted.describe import notes_beyond_gaps
     from longaxis.present import lesson
     from longaxis.present.pages.terminal import as_text
     from longaxis.present.rows.samples import Samples

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from longaxis.cli.analysis import analysed, notes_beyond_gaps
+from longaxis.cli.analysis import analysed
 from longaxis.cli.terminal import progress, tell, tell_notes
 from longaxis.files.options import TableOptions
+from longaxis.fitted.describe import notes_beyond_gaps
 from longaxis.fitted.model import Model
 from longaxis.machine import working_bytes
 from longaxis.present.rows.samples import Samples

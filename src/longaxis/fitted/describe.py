@@ -20,6 +20,11 @@ class Grid(NamedTuple):
     rows: list[list[str]]  # The first is the header, and the first cell of each is its name.
 
 
+def notes_beyond_gaps(model: Model) -> list[str]:
+    """For a model of a file, whose own notes tell of its gaps, and name the lines."""
+    return [note for note in model.notes if not note.startswith(("Left out", "Estimated"))]
+
+
 def as_text(model: Model) -> str:
     parts = [heading(model), *map(aligned, _tables(model)), "\n".join(_remarks(model))]
     return "\n\n".join(parts)

@@ -9,6 +9,7 @@ from os import PathLike
 from typing import Any
 
 from longaxis.errors import InputError, NotFiniteError
+from longaxis.fitted.describe import notes_beyond_gaps
 from longaxis.fitted.model import Model
 from longaxis.fitting.assembly import Origin, fit_rows
 from longaxis.fitting.partial import PartialFit
@@ -120,4 +121,4 @@ def _fit_file(
         samples = table.samples(settings.missing)
         weights = weights if name is None else table.weights()
         model = fit(samples, weights=weights, features=table.features, **settings._asdict())
-    return replace(model, notes=(*table.columns()[1:], *table.notes(), *model.notes))
+    return replace(model, notes=(*table.columns()[1:], *table.notes(), *notes_beyond_gaps(model)))

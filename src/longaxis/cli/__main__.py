@@ -1,3 +1,0 @@
-from longaxis.cli import main
-
-main()
