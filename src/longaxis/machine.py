@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-# With less work than this for one core, a job does not import Numba. The choice depends on the job
-# alone, never on what is loaded already, so that the same call always gives the same bits.
+# With less work than this for one core, a job does not import Numba. The choice never depends on
+# what is loaded already, so that the same call always gives the same bits.
 _compiling_seconds = 0.01
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")

@@ -107,13 +107,27 @@ def test_edited_attributes_act_as_in_scikit_learn(ours):
         pca.components_[0] *= -1
         pca.components_ = pca.components_[:2]
         pca.explained_variance_ = 4 * pca.explained_variance_[:2]
-        pca.mean_ = np.zeros(4)
+        pca.mean_, pca.n_components_ = np.zeros(4), 2
     assert_allclose(pickle.loads(pickle.dumps(ours)).transform(data), theirs.transform(data))
     assert_allclose(ours.inverse_transform(data[:, :2]), theirs.inverse_transform(data[:, :2]))
     ours.mean_ = None
     with pytest.raises(ValueError, match="mean_ was given the shape"):
         ours.transform(data)
     assert_array_equal(ours.fit(data).transform(data), before)
+
+
+def test_a_subclass_that_flips_signs_is_consistent_and_whitening_can_change_later():
+    class Flipped(PCA):
+        def fit(self, X, y=None):
+            super().fit(X).components_ *= -1
+            return self
+
+    data, pca = decaying(50, 4), Flipped(2)
+    plain = PCA(2).fit_transform(data)
+    assert_allclose(pca.fit_transform(data), -plain)
+    pca.components_[0] *= -1
+    assert_allclose(pca.transform(data), plain * [1, -1])
+    assert_allclose(pca.set_params(whiten=True).transform(data).std(axis=0, ddof=1), 1)
 
 
 def test_reading_attributes_changes_no_result_and_a_batch_renews_them():

@@ -99,3 +99,33 @@ def test_timestamps_with_gaps_keep_their_digits(make):
     times = [None] + [1_800_000_000_000_000_001 + tick for tick in range(1, 30)]
     model = longaxis.fit(make({"time": times}), missing="drop")
     assert model.explained_variance[0] == pytest.approx(np.var(np.arange(29), ddof=1), rel=1e-12)
+
+
+LARGE_INTEGERS = {
+    "masked": lambda whole: np.ma.masked_equal(np.append(whole, 0), 0)[:, None],
+    "objects": lambda whole: whole.astype(object)[:, None],
+    "pandas objects": lambda whole: pd.DataFrame({"t": whole.astype(object)}),
+    "pandas sparse": lambda whole: pd.DataFrame({"t": pd.arrays.SparseArray(whole)}),
+    "Int128": lambda whole: pl.DataFrame({"t": whole}).cast(pl.Int128),
+    "UInt128": lambda whole: pl.DataFrame({"t": whole}).cast(pl.UInt128),
+}
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).nmant < 63, reason="needs extended precision")
+@pytest.mark.parametrize("form", LARGE_INTEGERS)
+def test_large_integers_keep_their_digits(form):
+    small = np.random.default_rng(0).integers(0, 1000, 50)
+    model = longaxis.fit(LARGE_INTEGERS[form](small + 1_700_000_000_000_000_000), missing="drop")
+    assert model.total_variance == pytest.approx(small.var(ddof=1), rel=1e-12)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_gaps_beside_timestamps_are_filled(library):
+    steps = np.arange(50)
+    values = np.where(steps == 3, np.nan, steps)
+    table = library.DataFrame({"t": 1_700_000_000_000_000_000 + steps * 10**9, "y": values})
+    filled = longaxis.fit(table, 1, scale=True, missing="impute").impute(table).to_numpy()
+    assert filled.dtype == np.float64
+    plain = np.c_[steps, values]  # The origin and unit of time make no difference.
+    expected = longaxis.fit(plain, 1, scale=True, missing="impute").impute(plain)
+    assert filled[:, 1] == pytest.approx(expected[:, 1])

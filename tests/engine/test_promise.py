@@ -126,7 +126,7 @@ def test_tables_read_a_slab_at_a_time(monkeypatch, form, case):
 @given(case=cases(), cuts=st.lists(st.integers(0, 999), max_size=12), eager=st.booleans())
 def test_streams_read_once(monkeypatch, form, case, cuts, eager):
     monkeypatch.setattr(running, "_FEWEST_BYTES", 0)
-    monkeypatch.setattr(running, "_SQUARES_HELD", 0 if eager else 1)
+    monkeypatch.setattr(running, "_SQUARES_AWAITED", 0 if eager else 1)
     check(case, map(form, batches(case.data, cuts)))
 
 

@@ -5,7 +5,13 @@ import pytest
 import scipy.linalg
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
-from truth import assert_promise, decaying, exact_variances, standardised, with_spectrum
+from truth import (
+    assert_promise,
+    decaying,
+    exact_variances,
+    standardised,
+    with_spectrum,
+)
 
 import longaxis
 from longaxis import machine
@@ -146,6 +152,48 @@ def test_a_flat_spectrum_is_exact_and_repeatable(solver):
     model = longaxis.fit(data, 10, solver=solver)
     assert_promise(model, data)
     assert_array_equal(longaxis.fit(data, 10, solver=solver).components, model.components)
+
+
+@pytest.mark.parametrize(("dtype", "lead"), [(np.float32, 3e-4), (np.float64, 2e-8)])
+@pytest.mark.parametrize("giant", [[], [300.0]])
+def test_krylov_finds_a_value_just_above_a_plateau(dtype, lead, giant):
+    variances = np.r_[giant, 1 + lead, np.ones(20_000), np.linspace(0.3, 0.01, 999)]
+    axes = scipy.sparse.diags_array(np.sqrt(variances).astype(dtype))
+    model = longaxis.fit(scipy.sparse.vstack([axes, -axes]).tocsr(), len(giant) + 1)
+    assert_allclose(model.singular_values**2 / 2, variances[: len(giant) + 1], rtol=lead / 20)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("rows", [1000, 65_000, 400_000])
+def test_rounding_that_leans_one_way_is_allowed_for(form, rows):
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        first = (random.random(rows) < random.choice([0.02, 0.5])) * random.uniform(0.1, 1)
+        step = first.std() * 10 ** random.uniform(-2.3, -1.5)
+        data = np.c_[first, first + step * (random.random(rows) < 0.5)]
+        model = longaxis.fit(form(data))
+        true = np.linalg.svd(standardised(data).matrix, compute_uv=False) ** 2
+        error = np.abs(model.explained_variance / true - 1).max()
+        assert error <= min(1e-9, model.method.eigenvalue_error + 1e-12)
+
+
+def test_one_sparse_row_does_not_change_the_scores_of_others():
+    random = np.random.default_rng(0)
+    data = (random.random((2000, 50)) < 0.05).astype(np.float32)
+    data[:, 0] = random.integers(20240101, 20240131, 2000)
+    model, batch = longaxis.fit(scipy.sparse.csr_array(data), 3), data[:20].copy()
+    batch[0, 0] = 0
+    true = (batch[1:] - model.mean) @ model.components.T
+    assert_allclose(model.transform(scipy.sparse.csr_array(batch))[1:], true, atol=1e-4)
+
+
+def test_a_weight_that_dwarfs_the_other_leaves_the_variance_exact():
+    data, weights = np.array([[0.0], [1.0]]), [0.7, 1e-10]
+    assert_allclose(longaxis.fit(data, weights=weights).explained_variance, 0.5, rtol=1e-12)
+    parts = [longaxis.PartialFit().add([row], [w]) for row, w in zip(data, weights, strict=True)]
+    for part in parts:
+        part.running.summary, part.running.held = part.running.summarised(), []
+    assert_allclose(parts[0].merge(parts[1]).model().explained_variance, 0.5, rtol=1e-12)
 
 
 def test_krylov_finds_every_copy_of_a_repeated_eigenvalue():

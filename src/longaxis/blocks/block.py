@@ -16,8 +16,9 @@ Precision = np.dtype[Any]
 
 SINGLE: Precision = np.dtype(np.float32)
 DOUBLE: Precision = np.dtype(np.float64)
-# Of a sum of float32 products: the worst seen, where few distinct values make errors lean one way.
-SINGLE_ROUNDING = 2e-6
+# The relative error of a long sum of products that is added up a few hundred at a time. These are
+# the worst seen, where few distinct values make the errors lean one way.
+ROUNDING = {SINGLE: 2e-6, DOUBLE: 2e-14}
 
 
 def precision_of(dtype: np.dtype[Any]) -> Precision:
@@ -61,11 +62,12 @@ class Matrix(Protocol):
     @property
     def device(self) -> Device: ...
     @property
-    def single_rounding(self) -> float:
-        """The relative error of a long sum of products in float32."""
-
+    def is_sparse(self) -> bool: ...
     @property
     def T(self) -> Self: ...
+
+    def rounding(self, precision: Precision) -> float:
+        """The relative error of an entry of the Gram matrix."""
 
     def adjusted(self, adjustment: Adjustment) -> Self:
         """The stored values under another adjustment."""

@@ -12,6 +12,7 @@ from longaxis.blocks.block import DOUBLE, SINGLE, Adjustment, Array, Precision, 
 from longaxis.blocks.dense import DenseBlock, needs_split_digits
 
 _DEPTH = 128  # Rows in a panel: it fits the first-level cache, and float32 sums stay short.
+_LONGEST_CHAIN = 384  # Of partial sums added one after another, within `ROUNDING`.
 _NARROW = 8  # Up to so many columns, the lanes of a vector run down them rather than across.
 
 
@@ -52,7 +53,7 @@ class CompiledDenseBlock(DenseBlock):
         sums, squares = np.zeros((2, count * lanes))
         panels = aligned_zeros((count, _DEPTH, lanes), precision)
         tiles = aligned_zeros((count * (count + 1) // 2, lanes, lanes), DOUBLE)
-        for _, matrix in self._matrices(precision):
+        for matrix in self._in_stretches(precision, _DEPTH, sums, tiles):
             kernels.gram(tiles, sums, squares, matrix, panels)
         gram = np.empty((columns, columns))
         kernels.unfold(gram, tiles)
@@ -62,7 +63,7 @@ class CompiledDenseBlock(DenseBlock):
         columns = self.shape[1]
         products = aligned_zeros((columns + 1, columns, lanes), DOUBLE)
         panels = aligned_zeros((16, _round_up(columns, lanes // 2) + 1, lanes), precision)
-        for _, matrix in self._matrices(precision):
+        for matrix in self._in_stretches(precision, len(panels) * lanes, products):
             _kernels()[0].narrow_gram(products[1:], products[0], matrix, panels)
         totals = products.sum(axis=2)
         return totals[0], totals[1:] + np.triu(totals[1:], 1).T
@@ -88,6 +89,24 @@ class CompiledDenseBlock(DenseBlock):
         for _, matrix in self._matrices(thin.dtype):
             kernels.gram_times(product, thin, matrix, panel, scores)
         return product[: len(thin), : self.shape[1]]
+
+    def _in_stretches(
+        self, precision: Precision, depth: int, *sums: Array
+    ) -> Iterator[tuple[Any, ...]]:
+        """Rows for a kernel that adds to `sums` every `depth` rows, with each chain kept short.
+
+        After a stretch of rows the sums are set aside, and at the end they are all put back.
+        """
+        stretch, since, aside = _LONGEST_CHAIN * depth, 0, [np.zeros(())] * len(sums)
+        for _, matrix in self._matrices(precision, stretch):
+            if since >= stretch:
+                since, aside = 0, [total + held for total, held in zip(sums, aside, strict=True)]
+                for total in sums:
+                    total[...] = 0
+            since += len(matrix[0])
+            yield matrix
+        for total, held in zip(sums, aside, strict=True):
+            total += held
 
     def _matrices(
         self, precision: Precision, height: int = 2**62

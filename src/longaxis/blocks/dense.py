@@ -10,8 +10,8 @@ import numpy as np
 from longaxis.blocks.block import (
     DOUBLE,
     NO_ADJUSTMENT,
+    ROUNDING,
     SINGLE,
-    SINGLE_ROUNDING,
     Adjustment,
     Array,
     Precision,
@@ -30,8 +30,7 @@ _SHORT_SUM = 64
 class DenseBlock:
     """A `Block` over an array that is never copied whole."""
 
-    device = HOST
-    single_rounding = SINGLE_ROUNDING
+    device, is_sparse = HOST, False
     # Nanoseconds for float64: to start on a row, to read a value, and to add a product to a sum.
     ROW_COST, READ_COST, MULTIPLY_COST = 6.0, 0.4, 0.04
 
@@ -44,6 +43,9 @@ class DenseBlock:
     @property
     def T(self) -> Self:
         return type(self)(self.values.T, self.adjustment.T)
+
+    def rounding(self, precision: Precision) -> float:
+        return ROUNDING[precision]
 
     def adjusted(self, adjustment: Adjustment) -> Self:
         return type(self)(self.values, adjustment)

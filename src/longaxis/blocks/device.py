@@ -59,8 +59,8 @@ class Device(NamedTuple):
 
     def get(self, array: Any) -> NDArray[Any]:
         """A NumPy array, from one on this device."""
-        if self is HOST or isinstance(array, np.ndarray):
-            return np.asarray(array)
+        if isinstance(array, np.ndarray):
+            return array
         if self.library.startswith("array_api_compat"):
             from array_api_compat import to_device
 

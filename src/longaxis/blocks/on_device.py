@@ -13,8 +13,8 @@ import numpy as np
 from longaxis.blocks.block import (
     DOUBLE,
     NO_ADJUSTMENT,
+    ROUNDING,
     SINGLE,
-    SINGLE_ROUNDING,
     Adjustment,
     Array,
     Precision,
@@ -33,7 +33,7 @@ _SINGLE_DEPTH = 512  # The most float32 products that are added one after anothe
 class DeviceBlock:
     """A `Block` whose values are on `device`, or are sent there from the host in slabs."""
 
-    single_rounding = 2 * SINGLE_ROUNDING  # Its sums are twice as long as the host's.
+    is_sparse = False
 
     def __init__(self, values: Any, device: Device, adjustment: Adjustment = NO_ADJUSTMENT) -> None:
         self.values, self.device, self.adjustment = values, device, adjustment
@@ -53,6 +53,9 @@ class DeviceBlock:
     @property
     def T(self) -> Self:
         return type(self)(self.values.T, self.device, self.adjustment.T)
+
+    def rounding(self, precision: Precision) -> float:
+        return 2 * ROUNDING[precision]  # Its sums are longer than the host's.
 
     def adjusted(self, adjustment: Adjustment) -> Self:
         return type(self)(self.values, self.device, adjustment)

@@ -11,12 +11,20 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import scipy.sparse
 
-from longaxis.blocks.block import DOUBLE, NO_ADJUSTMENT, Adjustment, Array, Precision, split_digits
+from longaxis.blocks.block import (
+    DOUBLE,
+    NO_ADJUSTMENT,
+    ROUNDING,
+    Adjustment,
+    Array,
+    Precision,
+    split_digits,
+)
 from longaxis.blocks.dense import DenseBlock
 from longaxis.blocks.device import HOST
 from longaxis.blocks.gathered import Gathered
 
-_SHORT_ROW = 512  # So few products add up in float32 without drifting.
+_MOST_IN_SINGLE = 512  # So few products add up in float32 without drifting.
 
 
 class _Outline(NamedTuple):
@@ -36,8 +44,7 @@ class SparseBlock:
     the anchored columns, which are nearly full anyway.
     """
 
-    device = HOST
-    single_rounding = 0.0  # The Gram matrix is always made in float64.
+    device, is_sparse = HOST, True
     # Nanoseconds for an entry times a vector, and for a pair of entries in a row.
     ENTRY_COST, PAIR_COST = 0.45, 8.0
 
@@ -74,6 +81,17 @@ class SparseBlock:
     @cached_property
     def T(self) -> Self:
         return type(self)(self._own_rows(self.stored).T, self._part.T, self.adjustment.T)
+
+    def rounding(self, precision: Precision) -> float:
+        """It is always made in float64, but a column's products are added one after another."""
+        matrix = self.matrix
+        if isinstance(matrix, _Outline):
+            longest = self.shape[0]
+        elif matrix.format == "csc":
+            longest = _longest_line(matrix)
+        else:
+            longest = int(np.bincount(matrix.indices).max(initial=0))
+        return ROUNDING[DOUBLE] + 2e-17 * longest
 
     def adjusted(self, adjustment: Adjustment) -> Self:
         stored = self._own_rows(self.stored)
@@ -131,7 +149,11 @@ class SparseBlock:
 
     def project(self, thin: Array, out: Array) -> None:
         matrix = self._part
-        if thin.dtype == DOUBLE or matrix.format == "csc" or _longest_row(matrix) > _SHORT_ROW:
+        if (
+            thin.dtype == DOUBLE
+            or matrix.format == "csc"
+            or _longest_line(matrix) > _MOST_IN_SINGLE
+        ):
             matrix = self._in_double
         out[...] = (matrix @ thin.T).T
 
@@ -221,7 +243,7 @@ def _with_values(matrix: Any, values: Array) -> Any:
     return changed
 
 
-def _longest_row(matrix: Any) -> int:
+def _longest_line(matrix: Any) -> int:
     return int(np.diff(matrix.indptr).max(initial=0))
 
 

@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 from longaxis.blocks.block import DOUBLE, SINGLE, Array
 from longaxis.blocks.device import HOST, Device
 from longaxis.errors import InputError
-from longaxis.estimators.arrays import ARRAYS, USED, FittedArray, edited
+from longaxis.estimators.edits import EFFECTIVE, Editable, Edits
 from longaxis.fitted.model import Model
 from longaxis.sources.frames import as_frame
 from longaxis.sources.gaps import Missing
@@ -25,26 +25,21 @@ from longaxis.sources.lazy import is_lazy
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     model_: Model
     missing: Missing
+    whiten: bool
 
-    components_ = FittedArray(lambda self: self.model_.components)
-    explained_variance_ = FittedArray(lambda self: self.model_.explained_variance)
-    explained_variance_ratio_ = FittedArray(lambda self: self.model_.explained_variance_ratio)
-    singular_values_ = FittedArray(lambda self: self.model_.singular_values)
-    mean_ = FittedArray(lambda self: self.model_.mean)
-
-    @property
-    def noise_variance_(self) -> float:
-        return self._fitted.noise_variance
-
-    @property
-    def n_components_(self) -> int:
-        return self._fitted.n_components
+    components_ = Editable(lambda self: self.model_.components)
+    explained_variance_ = Editable(lambda self: self.model_.explained_variance)
+    explained_variance_ratio_ = Editable(lambda self: self.model_.explained_variance_ratio)
+    singular_values_ = Editable(lambda self: self.model_.singular_values)
+    mean_ = Editable(lambda self: self.model_.mean)
+    noise_variance_ = Editable(lambda self: self.model_.noise_variance)
+    n_components_ = Editable(lambda self: self.model_.n_components)
 
     def fit_transform(self, X: Any, y: Any = None, **options: Any) -> Any:
         """Fit, and give the same rows' scores."""
         if isinstance(X, Iterator):
             raise InputError("An iterator can be read only once. Call fit, then transform anew.")
-        return self.fit(X, y, **options).model_.scores(X)
+        return self.fit(X, y, **options)._fitted.scores(X)
 
     def transform(self, X: Any) -> Any:
         """Each row's scores."""
@@ -73,10 +68,13 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     @property
     def _fitted(self) -> Model:
-        """The model, with any change that was made to its arrays, such as a flipped sign."""
+        """The model, with any change since the fit to its attributes or to `whiten`."""
         self._require_fit()
-        held = {name: self._home.get(vars(self)[name]) for name in USED if name in vars(self)}
-        return edited(self.model_, held, self._originals) if held else self.model_
+        model, own = self.model_, vars(self)
+        held = {name: on_host(own[name]) for name in EFFECTIVE if name in own}
+        if not held and self.whiten == model.whiten:
+            return model
+        return self._edits.applied(model, bool(self.whiten), held)
 
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -85,7 +83,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     @property
     def _n_features_out(self) -> int:
-        return self.n_components_
+        return self._fitted.n_components
 
     def _as_fitted(self, values: Array) -> Array:
         """In float32 if the data was, unless that loses the values."""
@@ -98,7 +96,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return self.model_.resolution > 1e-10
 
     def _remember(self, X: Any, features: Features | None, count: int) -> None:
-        self._forget_arrays()
+        self._forget_edits()
         self._home = Device.of(X) if is_device_array(X) else HOST
         self._features, self.n_features_in_ = features, count
         if features is not None and _are_names(features):
@@ -106,10 +104,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
 
-    def _forget_arrays(self) -> None:
-        self._originals: dict[str, Array] = {}
-        for name in ARRAYS:
-            self.__dict__.pop(name, None)
+    def _forget_edits(self) -> None:
+        self._edits = Edits()
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            if isinstance(getattr(type(self), name, None), Editable):
+                delattr(self, name)
 
     def _matched(self, X: Any) -> Any:
         """Let scikit-learn object, in its own words, to other columns than those fitted."""
@@ -144,6 +143,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
+
+
+def on_host(value: Any) -> Array:
+    return Device.of(value).get(value) if is_device_array(value) else np.asarray(value)
 
 
 def _fits_single(largest: float) -> bool:

@@ -8,8 +8,8 @@ from sklearn.exceptions import NotFittedError
 
 from longaxis.blocks.block import SINGLE, precision_of
 from longaxis.errors import InputError
-from longaxis.estimators.arrays import FittedArray
 from longaxis.estimators.base import Estimator
+from longaxis.estimators.edits import Editable
 from longaxis.fitted.model import Model
 from longaxis.fitting.partial import PartialFit
 from longaxis.fitting.settings import Components, Settings
@@ -73,8 +73,8 @@ class IncrementalPCA(Estimator):
         return self.batch_size or 5 * self.n_features_in_
 
     # These two need no decomposition. The variances divide by n, as scikit-learn's do.
-    mean_ = FittedArray(lambda self: self.partial_.moments()[0] * self.partial_.settings.center)
-    var_ = FittedArray(lambda self: self.partial_.moments()[1])
+    mean_ = Editable(lambda self: self.partial_.moments()[0] * self.partial_.settings.center)
+    var_ = Editable(lambda self: self.partial_.moments()[1])
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Start afresh from the rows of `X`, a matrix or an iterable of blocks."""
@@ -94,7 +94,7 @@ class IncrementalPCA(Estimator):
         if self.__sklearn_is_fitted__():
             self.partial_.settings = settings
             self.partial_.add(self._matched(X), sample_weight)
-            self._forget_arrays()
+            self._forget_edits()
             return self
         partial = PartialFit(**settings._asdict()).add(X, sample_weight)
         if isinstance(self.n_components, int) and self.n_components > (partial.n_features or 0):
@@ -109,7 +109,7 @@ class IncrementalPCA(Estimator):
         fitted = self.__sklearn_is_fitted__()
         partial = self.partial_ if fitted else PartialFit(**self._settings()._asdict())
         partial.merge(*(o.partial_ if isinstance(o, IncrementalPCA) else o for o in others))
-        self._forget_arrays()
+        self._forget_edits()
         return self if fitted else self._adopt(partial, None)
 
     def _settings(self) -> Settings:

@@ -7,13 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from longaxis.blocks.device import Device
-from longaxis.errors import require_choice
-from longaxis.estimators.base import Estimator
+from longaxis.errors import InputError, require_choice
+from longaxis.estimators.base import Estimator, on_host
 from longaxis.fitting.entry import fit
 from longaxis.fitting.settings import Components, checked_weights
 from longaxis.sources.gaps import Missing
-from longaxis.sources.inputs import is_device_array
 
 _SVD_SOLVERS = ("auto", "full", "covariance_eigh", "arpack", "randomized")
 
@@ -98,6 +96,8 @@ class PCA(Estimator):
         """The mean log-likelihood of the rows, leaving out any that are dropped for gaps."""
         scores = self.score_samples(X)
         scores = np.concatenate(list(scores)) if isinstance(scores, Iterator) else scores
-        values = Device.of(scores).get(scores) if is_device_array(scores) else np.asarray(scores)
+        values = on_host(scores)
         used, weights = ~np.isnan(values), checked_weights(sample_weight, len(values))
+        if not used.any():
+            raise InputError("There is no complete row to score.")
         return float(np.average(values[used], weights=None if weights is None else weights[used]))

@@ -60,7 +60,7 @@ class Filler:
         gaps = np.isnan(values)
         gaps[gaps.all(axis=1)] = False
         rows = self.expect(np.where(np.isnan(values) & ~gaps, self.mean, values)).rows
-        return np.where(gaps, self.mean + rows * self.noise, values)
+        return np.where(gaps, self.mean + rows * self.noise, values.astype(DOUBLE, copy=False))
 
     def expect(self, values: Array, weights: Array | None = None) -> Expectation:
         """Without `weights`, the doubt is not added up."""
@@ -168,6 +168,7 @@ def filled_copy(source: Source, rows: Array, filler: Filler) -> Any:
         copy.data[np.isnan(copy.data)] = np.concatenate([[], *estimates])
         return copy
     copy = copy if isinstance(copy, np.ndarray) else np.array(source.device.get(copy))
+    copy = copy if copy.itemsize <= 8 else copy.astype(DOUBLE)  # No table holds longer floats.
     for some, values in filled_slabs(source, rows, filler):
         copy[some] = np.where(np.isnan(copy[some]), values, copy[some])
     return copy

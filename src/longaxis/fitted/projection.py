@@ -11,7 +11,7 @@ from longaxis.blocks.block import DOUBLE, SINGLE, Adjustment, Array, Block, Prec
 from longaxis.blocks.dense import subtract_row
 from longaxis.blocks.device import HOST
 from longaxis.solvers.moments import Centre
-from longaxis.sources.source import Source, compiled_if_large, spread_rows
+from longaxis.sources.source import Source, compiled_if_large
 
 # A product's error is relative to its largest term. These are the ratios of that to the finest
 # component's deviation at which a score still has about 13 and 5 digits.
@@ -92,9 +92,11 @@ class Projection:
             """By |a - m|² = |a|² - 2 a·m + |m|², which leaves a sparse block sparse."""
             products = np.empty((len(axes) + 1, block.shape[0]))
             block.project(np.vstack([axes, rest]), products)
-            squares = (products[:-1] - (axes @ rest)[:, None]) ** 2
+            scores = products[:-1] - (axes @ rest)[:, None]
+            # Axes in float32 are not quite orthonormal, and this difference would show it.
+            within = np.einsum("ij,ij->j", scores, 2 * scores - (axes @ axes.T) @ scores)
             lengths = block.T.moments(DOUBLE)[1] + rest @ rest
-            share[:] = stretch**2 @ squares, lengths - 2 * products[-1] - squares.sum(axis=0)
+            share[:] = stretch**2 @ scores**2, lengths - 2 * products[-1] - within
             if (share[1] < 1e-5 * lengths).any():
                 measure(block, share)
 
@@ -103,7 +105,7 @@ class Projection:
 
         standardised = source.adjusted(Adjustment(column_anchor=anchor, column_scale=gain))
         distances = np.empty((2, rows))
-        is_sparse = 8 * source.nbytes < rows * columns * source.dtype.itemsize
+        is_sparse = source.is_sparse and 8 * source.nbytes < rows * columns * source.dtype.itemsize
         return (
             standardised.fill(expand if is_sparse else measure, cost, distances)
             if rows
@@ -150,8 +152,9 @@ class Projection:
         if self._distance_from_zero < _TOLERABLE_RATIO[precision] or not source.shape[0]:
             return None
         anchor = self.centre.mean.astype(precision)
-        worthwhile = source.worth_anchoring(spread_rows(source.shape[0], 27))
-        return anchor if worthwhile is None else anchor * worthwhile
+        if source.is_sparse:  # An anchor fills in zeros, and columns so far out have few.
+            anchor[np.abs(anchor / (1 if self.scale is None else self.scale)) < self.total / 4] = 0
+        return anchor
 
     def _less_anchor(self, anchor: Array | None) -> Array:
         mean, remainder = self.centre

@@ -13,7 +13,7 @@ from longaxis.blocks.dense import DenseBlock
 from longaxis.errors import InputError
 from longaxis.fitted.model import Model
 from longaxis.fitting.settings import MOST_AUTO, Settings
-from longaxis.solvers.goal import Goal
+from longaxis.solvers.goal import Goal, count_for_share
 from longaxis.solvers.minka import most_likely_count
 from longaxis.solvers.moments import Centre, Tally, column_lengths
 from longaxis.solvers.noise import count_above_uneven_noise, is_white_noise, signal_count
@@ -111,7 +111,7 @@ def with_chosen_count(model: Model, settings: Settings) -> Model:
             model = replace(model, notes=(*model.notes, note))
         return model.leading(count)
     if wanted is not None and 0 < wanted < 1:
-        return model.leading(int(np.searchsorted(np.cumsum(ratios), wanted, side="right")) + 1)
+        return model.leading(count_for_share(ratios, wanted))
     return model
 
 

@@ -80,7 +80,7 @@ class Basis:
         affordable = machine.working_bytes() // (3 * size * precision.itemsize) - self.first
         if affordable < count + 5 * self.width:
             raise InputError(f"{count:,} components do not fit in memory. Ask for fewer.")
-        ample = max(4 * count, count + 24 * self.width)
+        ample = costs.ample_basis(count, self.width)
         capacity = min(ample, affordable, size - self.first - self.width)
         if capacity > self.capacity:
             filled = self.rows[: self.first + self.used + self.width]

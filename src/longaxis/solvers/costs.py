@@ -74,6 +74,11 @@ def orthogonalising_seconds(
     return within_block + 2 * thin_product_seconds(rows, size, width, precision, compiled)
 
 
+def ample_basis(count: int, width: int) -> int:
+    """The size at which a Lanczos basis is restarted, if memory allows."""
+    return max(4 * count, count + 24 * width)
+
+
 def lanczos_steps(count: int, width: int, goal: Goal) -> float:
     """For a spectrum that decays like a power law, as that of most real data does."""
     blocks, digits = count / width, -math.log10(goal.accuracy.residual)
@@ -96,7 +101,7 @@ def lanczos_seconds(
     compiled: bool,
 ) -> float:
     steps = lanczos_steps(count, width, goal)
-    rows = int(min(steps * width, max(4 * count, count + 24 * width)))
+    rows = int(min(steps * width, ample_basis(count, width)))
     step = product + orthogonalising_seconds(rows // 2, size, width, precision, compiled)
     return steps * step + 2.5 * eigh_seconds(rows)
 

@@ -51,6 +51,7 @@ def measured(pairs: Eigenpairs, exact: Side) -> Accuracy:
     leans = (misfits @ pairs.vectors.T) * (exact.magnification(values[:, None], pairs.values) - 1)
     residuals = np.hypot(residuals, np.linalg.norm(leans, axis=1))
     # Rounding errors scatter widely from one eigenvalue to the next, but a residual averages many.
+    # So the worst of these few is taken six times for the one, and three times for the other.
     errors = 6 * np.abs(np.vecdot(misfits, vectors)).max() + residuals.max() / exact.size**0.5
     return Accuracy(float(errors), float(3 * residuals.max()))
 

@@ -39,8 +39,12 @@ class Goal(NamedTuple):
         """How many to keep. More than `len(values)` means that these do not suffice."""
         if self.share is None:
             return self.most
-        held = np.cumsum(values / total)
-        return min(self.most, int(np.searchsorted(held, self.share, side="right")) + 1)
+        return min(self.most, count_for_share(values / total, self.share))
+
+
+def count_for_share(shares: Array, share: float) -> int:
+    """The fewest that add up to strictly more."""
+    return int(np.searchsorted(np.cumsum(shares), share, side="right")) + 1
 
 
 class Eigenpairs(NamedTuple):

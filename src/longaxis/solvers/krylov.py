@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from longaxis.blocks.block import DOUBLE, SINGLE_ROUNDING, Array
+from longaxis.blocks.block import DOUBLE, ROUNDING, SINGLE, Array
 from longaxis.solvers.basis import Operator
 from longaxis.solvers.costs import Alternative
 from longaxis.solvers.goal import UNKNOWN, Accuracy, Eigenpairs, Goal
@@ -58,7 +58,7 @@ def krylov(side: Side, goal: Goal, other: Alternative, compiled: bool) -> Eigenp
     with np.errstate(over="ignore"):
         residuals = found.residuals + found.floor * side.magnification(values, values[0])
         # In float32, the sums within a product drift as well.
-        drift = SINGLE_ROUNDING * (1 + lean / values[-1]) ** 0.5 * (precision != DOUBLE)
+        drift = ROUNDING[SINGLE] * (1 + lean / values[-1]) ** 0.5 * (precision != DOUBLE)
         accuracy = Accuracy(
             (found.errors / values).max() + drift, (residuals / values).max() + drift
         )

@@ -12,8 +12,8 @@ from longaxis.solvers import costs
 from longaxis.solvers.direct import direct, lapack_threads, measured
 from longaxis.solvers.goal import Accuracy, Eigenpairs, Goal
 from longaxis.solvers.krylov import krylov
-from longaxis.solvers.lanczos import MARGIN
-from longaxis.solvers.plan import Plan
+from longaxis.solvers.lanczos import ITERATIONS_SHARE
+from longaxis.solvers.plan import Plan, Route
 from longaxis.solvers.problem import OutOfRangeError, Problem
 from longaxis.solvers.sides import Side
 from longaxis.sources.source import spread_rows
@@ -24,13 +24,16 @@ _WEAKEST_CORRELATION = 2e-3  # The least eigenvalue of a sample's correlations t
 class Outcome(NamedTuple):
     side: Side
     pairs: Eigenpairs
-    iterated: bool
+    route: Route
     reason: str
-    careful: bool = False
+
+    @property
+    def iterated(self) -> bool:
+        return self.route == "krylov"
 
     @property
     def name(self) -> str:
-        return "krylov" if self.iterated else "qr" if self.careful else self.side.name
+        return self.side.name if self.route == "direct" else self.route
 
 
 def climb(problem: Problem, goal: Goal, plan: Plan) -> Outcome:
@@ -43,11 +46,11 @@ def climb(problem: Problem, goal: Goal, plan: Plan) -> Outcome:
     if (quick := _shortcut(problem, goal, plan)) is not None:
         try:
             outcome = _second_look(_attempt(quick, goal, plan, iterate, reason), exact, goal)
-            _, pairs, iterate, reason, _ = outcome
+            iterate, reason = outcome.iterated, outcome.reason
             trouble = _trouble(outcome, goal)
             if trouble is None:
                 return outcome
-            hopeless = not iterate and pairs.accuracy.eigenvalue == np.inf
+            hopeless = not iterate and outcome.pairs.accuracy.eigenvalue == np.inf
         except OutOfRangeError:
             trouble = "the squares were out of range"
         reason += f"; {'in float32' if quick.precision == SINGLE else 'at first'} {trouble}"
@@ -64,7 +67,7 @@ def climb(problem: Problem, goal: Goal, plan: Plan) -> Outcome:
         by_qr = costs.Alternative(costs.qr_seconds(exact.size))
         pairs_found = krylov(exact, goal, by_qr, plan.compiled)
         if pairs_found is not None:
-            return Outcome(exact, pairs_found, True, reason)
+            return Outcome(exact, pairs_found, "krylov", reason)
     return _by_qr(exact, goal, reason)
 
 
@@ -97,6 +100,7 @@ def _is_well_conditioned(problem: Problem) -> bool:
         square, lambda block: block.gram_cost(SINGLE), columns**2
     )
     gram -= np.outer(sums, sums / height)
+    # Cholesky now succeeds just if no eigenvalue of the correlations is below that.
     gram[np.diag_indices(columns)] *= 1 - _WEAKEST_CORRELATION
     try:
         return bool(np.isfinite(np.linalg.cholesky(gram)[-1, -1]))
@@ -108,14 +112,14 @@ def _attempt(side: Side, goal: Goal, plan: Plan, iterate: bool, reason: str) -> 
     if iterate:
         pairs = krylov(side, goal, plan.direct, plan.compiled)
         if pairs is not None:
-            return Outcome(side, pairs, True, reason)
+            return Outcome(side, pairs, "krylov", reason)
         if plan.direct.fixed == np.inf:
             raise InputError(
                 "The components asked for do not separate from the next ones within the memory"
                 " and steps allowed. Ask for fewer."
             )
         reason += ", but the iteration proved slower"
-    return Outcome(side, direct(side, goal, plan.compiled), False, reason)
+    return Outcome(side, direct(side, goal, plan.compiled), "direct", reason)
 
 
 def _second_look(outcome: Outcome, exact: Side, goal: Goal) -> Outcome:
@@ -125,7 +129,7 @@ def _second_look(outcome: Outcome, exact: Side, goal: Goal) -> Outcome:
         return outcome
     found = measured(outcome.pairs, exact)
     if outcome.iterated:  # Its stopping rule leaves errors that a pass does not show.
-        eigenvalue, residual = (MARGIN * allowed for allowed in goal.accuracy)
+        eigenvalue, residual = (ITERATIONS_SHARE * allowed for allowed in goal.accuracy)
         found = Accuracy(found.eigenvalue + eigenvalue, max(found.residual, residual))
     return outcome._replace(pairs=outcome.pairs._replace(accuracy=found))
 
@@ -147,4 +151,4 @@ def _by_qr(side: Side, goal: Goal, reason: str) -> Outcome:
     from longaxis.solvers.qr import qr  # SciPy takes longer to import than a small fit to run.
 
     with lapack_threads(side.size):
-        return Outcome(side, qr(side, goal), False, reason, careful=True)
+        return Outcome(side, qr(side, goal), "qr", reason)

@@ -13,7 +13,7 @@ from longaxis.solvers.basis import Basis, Operator
 from longaxis.solvers.goal import Goal
 
 _MOST_STEPS = 5000
-MARGIN = 0.25  # Of the errors allowed, the part that the iteration may use.
+ITERATIONS_SHARE = 0.25  # Of the errors allowed, the part that stopping early may use.
 
 
 class Ritz(NamedTuple):
@@ -63,9 +63,10 @@ def _iterate(
     basis = Basis(operator, None if known is None else known.vectors)
     taken, steps = 0, 1
     # The share of a value that rounding may be. What it does in float32 is measured afterwards.
-    reach = MARGIN * (
+    reach = ITERATIONS_SHARE * (
         goal.accuracy.eigenvalue if operator.precision == DOUBLE else goal.accuracy.residual
     )
+    glimpse = (width / operator.size) ** 0.5  # How much of any one direction the start holds.
     usual_steps = costs.lanczos_steps(costs.likely_count(operator.size, goal), width, goal)
     while True:
         basis.reserve(count)
@@ -77,7 +78,9 @@ def _iterate(
 
         if count + 2 * width <= len(values):
             floor = 2 * np.finfo(operator.precision).eps * (values[0] + operator.cancelled / total)
-            allowed, gaps = _allowed_residuals(values, residuals, count, floor, reach, goal)
+            allowed, gaps = _allowed_residuals(
+                values, residuals, count, floor, reach, glimpse, goal
+            )
             # Scores are rounded at the level of the whole data, however little is left of it.
             blur = 8 * np.finfo(DOUBLE).eps * (abs(values[0]) * operator.beneath / total) ** 0.5
             allowed, kept = np.maximum(allowed, blur), len(allowed)
@@ -118,19 +121,28 @@ def _iterate(
 
 
 def _allowed_residuals(
-    values: Array, residuals: Array, count: int, floor: float, reach: float, goal: Goal
+    values: Array,
+    residuals: Array,
+    count: int,
+    floor: float,
+    reach: float,
+    glimpse: float,
+    goal: Goal,
 ) -> tuple[Array, Array]:
     """The residual that each pair must reach, and its distance from the unwanted eigenvalues."""
-    eigenvalue, residual = (MARGIN * error for error in goal.accuracy)
+    eigenvalue, residual = (ITERATIONS_SHARE * error for error in goal.accuracy)
     resolved = max(1, int(np.count_nonzero(values[:count] * reach >= floor)))
     wanted, tiny = values[:resolved], np.finfo(DOUBLE).tiny
     gaps = np.maximum(wanted - values[resolved] - residuals[resolved], tiny)
     # If some are lost in rounding, the others must be exact to reveal them.
     if not values[count - 1] * reach >= max(floor, tiny):
         return np.full(resolved, max(floor, tiny)), gaps
-    # A Ritz value is off by no more than its residual r, nor than r² / gap.
+    # Above a gap, a Ritz value with residual r is off by r² / gap. On a plateau it may be hiding
+    # a larger eigenvalue, whose lead shows in r only as much as the start held of it.
     error = eigenvalue * np.abs(wanted)
-    allowed = np.minimum(residual * wanted, np.maximum(error, np.sqrt(error * gaps)))
+    allowed = np.minimum(
+        residual * wanted, np.where(gaps > error, np.sqrt(error * gaps), glimpse * error)
+    )
     return np.maximum(allowed, tiny), gaps
 
 

@@ -21,6 +21,7 @@ class Tally(NamedTuple):
     weight: float
     norm: float  # The root of the sum of the squared weights.
     whole: bool  # Whether all weights are whole numbers, and so count as repeats.
+    pairs: float | None = None  # Σw - Σw²/Σw, found without the cancellation.
 
     @classmethod
     def of(cls, rows: int, weights: Array | None) -> Tally:
@@ -28,22 +29,39 @@ class Tally(NamedTuple):
             return cls(rows, rows, math.sqrt(rows), True)
         largest = float(weights.max(initial=0)) or 1.0
         norm = largest * math.sqrt(np.square(weights / largest).sum())  # BLAS would wake threads.
-        return cls(rows, float(weights.sum()), norm, bool((weights == np.rint(weights)).all()))
+        whole = bool((weights == np.rint(weights)).all())
+        return cls(rows, float(weights.sum()), norm, whole, None if whole else _pairs(weights))
 
     @classmethod
     def merged(cls, tallies: Sequence[Tally]) -> Tally:
-        rows, weights, norms, whole = zip(*tallies, strict=True)
-        return cls(sum(rows), math.fsum(weights), math.hypot(*norms), all(whole))
+        rows, weights, norms, whole, _ = zip(*tallies, strict=True)
+        total, pairs = math.fsum(weights), None
+        if not all(whole):
+            within = sum(t._relative_divisor * (t.weight / total) for t in tallies if t.weight)
+            pairs = within + _pairs(np.array(weights, DOUBLE))
+        return cls(sum(rows), total, math.hypot(*norms), all(whole), pairs)
 
     @property
     def divisor(self) -> float:
         """What turns a sum of squares into a variance: n - 1, or its like for weights."""
-        return self.weight - (1 if self.whole else self.norm * (self.norm / self.weight))
+        return self.weight - 1 if self.whole else self._relative_divisor
+
+    @property
+    def _relative_divisor(self) -> float:
+        return self.pairs or self.weight - self.norm * (self.norm / self.weight)
 
     @property
     def sample_size(self) -> float:
         """The number of equal rows that would say as much."""
         return self.weight if self.whole else (self.weight / self.norm) ** 2
+
+
+def _pairs(weights: Array) -> float:
+    """Each weight times the share that the others have. Only the largest can dwarf those."""
+    total, top = weights.sum(), weights.argmax()
+    others = total - weights
+    others[top] = weights[:top].sum() + weights[top + 1 :].sum()
+    return float((weights * (others / total)).sum())
 
 
 class Centre(NamedTuple):

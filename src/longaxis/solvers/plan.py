@@ -17,6 +17,7 @@ from longaxis.solvers.lanczos import has_room
 from longaxis.solvers.sides import Covariance, Dual, Side
 from longaxis.sources.source import Source
 
+Route = Literal["direct", "krylov", "qr"]
 Solver = Literal["auto", "covariance", "dual", "krylov", "qr"]
 
 _BRIEF_SECONDS = 0.012  # A full decomposition gives every digit, which is worth this long.
@@ -28,7 +29,7 @@ class Plan(NamedTuple):
     source: Source
     side: type[Side]
     precision: Precision
-    route: Literal["direct", "krylov", "qr"]
+    route: Route
     reason: str
     large: bool = False  # Whether a shortcut could save more time than looking for one takes.
     compiled: bool = False

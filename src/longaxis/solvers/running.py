@@ -14,7 +14,7 @@ from longaxis.sources.inputs import stacked
 from longaxis.sources.source import Source
 
 _FEWEST_BYTES = 2**22
-_SQUARES_HELD = 4
+_SQUARES_AWAITED = 4
 _BYTES_A_BATCH = 200  # What Python takes to hold one.
 
 
@@ -31,7 +31,7 @@ class Running:
         self.held_bytes = 0
 
     def add(self, source: Source, weights: Array | None) -> None:
-        enough = _SQUARES_HELD * 8 * source.shape[1] ** 2
+        enough = _SQUARES_AWAITED * 8 * source.shape[1] ** 2
         if enough > _FEWEST_BYTES:
             enough = min(enough, machine.working_bytes() // 6)
         # A summary costs p³, so with hundreds of columns it pays to wait a little longer.

@@ -14,7 +14,7 @@ from longaxis.solvers.goal import Eigenpairs
 from longaxis.solvers.problem import Columns, Problem, measure
 from longaxis.sources.source import Source, project
 
-_SLAB_BYTES = 2**24
+_SCORED_BYTES = 2**24
 # Over this ratio of variances, components from the dual side are made orthogonal again.
 STEEP = 1e5
 
@@ -101,11 +101,6 @@ class Side(ABC):
             else self.device.get(self.device.xp.linalg.diagonal(matrix))
         )
 
-    @property
-    def _rounding(self) -> float:
-        in_double = 1e-15 * (2 + self.rows.shape[0] ** 0.5 / 200)  # It grows with the partial sums.
-        return float(in_double + self.rows.single_rounding * (self.precision != DOUBLE))
-
     def _add_up_product(self, thin: Array) -> Array:
         thin = thin.astype(self.precision, copy=False)
         (product,) = self.rows.add_up(
@@ -129,7 +124,7 @@ def _score_products(block: Block, thin: Array, shift: Array) -> tuple[Array, Arr
     count = len(thin)
     sums, squares = np.zeros(count), np.zeros((count, count))
     product, term = np.zeros((2, *thin.shape))
-    for slab in block.split(1 + (block.nbytes + 8 * count * block.shape[0]) // _SLAB_BYTES):
+    for slab in block.split(1 + (block.nbytes + 8 * count * block.shape[0]) // _SCORED_BYTES):
         weights = slab.adjustment.row_scale
         weights = np.ones(slab.shape[0]) if weights is None else weights
         scores = np.empty((count, slab.shape[0]))
@@ -160,7 +155,7 @@ class Covariance(Side):
             matrix *= self.device.put(gain)
             matrix *= self.device.put(gain[:, None])
         _subtract_outer(matrix, lean, lean, self.device)
-        return Gram(matrix, self.device, sizes, lean, total, self._rounding)
+        return Gram(matrix, self.device, sizes, lean, total, self.rows.rounding(self.precision))
 
     def times(self, thin: Array) -> Array:
         lean = self.columns.lean
@@ -212,7 +207,9 @@ class Dual(Side):
         _subtract_outer(matrix, h, q, self.device)
         sizes += q * q * (sizes @ (q * q))  # Centring spreads each row's error over all rows.
         total = float(self._diagonal(matrix).sum())
-        return Gram(matrix, self.device, sizes, np.zeros_like(q), total, self._rounding)
+        return Gram(
+            matrix, self.device, sizes, np.zeros_like(q), total, self.rows.rounding(self.precision)
+        )
 
     def times(self, thin: Array) -> Array:
         return self._centred(self._add_up_product(self._centred(thin)))

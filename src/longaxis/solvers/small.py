@@ -11,19 +11,16 @@ from contextlib import nullcontext
 import numpy as np
 
 from longaxis import threads
-from longaxis.blocks.block import DOUBLE, Array
+from longaxis.blocks.block import DOUBLE, ROUNDING, Array
 from longaxis.blocks.dense import needs_split_digits
 from longaxis.blocks.device import HOST
 from longaxis.solvers.components import fix_signs
-from longaxis.solvers.goal import Accuracy, Goal
+from longaxis.solvers.goal import PROMISE, Accuracy, Goal
 from longaxis.solvers.moments import Centre
 from longaxis.solvers.plan import is_small
 from longaxis.solvers.problem import SAFE_SQUARES
 from longaxis.solvers.solve import Method, Solution
 from longaxis.sources.source import Source
-
-_ROUNDING = 4e-15  # Of an eigenvalue, as a share of their sum.
-_WEAKEST_SHARE = 1e-5  # Then that rounding is well within the promise.
 
 
 @np.errstate(all="ignore")
@@ -32,7 +29,7 @@ def solve_small(source: Source, weights: Array | None, scale: bool, goal: Goal) 
     if rows <= size or not goal.most or not is_small(rows, size) or source.device is not HOST:
         return None
     values = source.copy()
-    values = values if isinstance(values, np.ndarray) else values.toarray()
+    values = values.toarray() if source.is_sparse else values
     anchor = values[0 if weights is None else weights.argmax()]
     if needs_split_digits(values.dtype, anchor):
         return None
@@ -57,9 +54,11 @@ def solve_small(source: Source, weights: Array | None, scale: bool, goal: Goal) 
     total, spectrum = size if scale else sum(squares), spectrum[::-1]
     count, shares = goal.how_many(spectrum, total), spectrum / total
     rest = shares[count:].tolist()
-    if min(shares[count - 1], sum(rest) if rest else 1) < _WEAKEST_SHARE:
+    # Rounding moves an eigenvalue by up to that share of their sum.
+    weakest, rounding = float(shares[count - 1]), ROUNDING[DOUBLE]
+    if min(weakest, sum(rest) if rest else 1) * PROMISE[DOUBLE].eigenvalue < 2 * rounding:
         return None
-    error = _ROUNDING / float(shares[count - 1])
+    error = 2 * rounding / weakest
     components = vectors.T[::-1][:count].copy()
     fix_signs(components, spectrum[:count], Accuracy(error, error))
     return Solution(

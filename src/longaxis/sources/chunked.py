@@ -17,7 +17,7 @@ from longaxis.blocks.dense import DenseBlock
 from longaxis.blocks.device import HOST
 from longaxis.errors import InputError
 from longaxis.sources.inputs import read_block
-from longaxis.sources.source import Cost, Filler, Task
+from longaxis.sources.source import Cost, Task, Writer
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -86,7 +86,7 @@ class Chunked:
         self.array, self.model, self.reading = array, model, reading
         self.shape: tuple[int, int] = array.shape
         self.dtype, self.nbytes = model.dtype, model.nbytes
-        self.precision, self.single_rounding = precision_of(self.dtype), model.single_rounding
+        self.precision, self.is_sparse = precision_of(self.dtype), model.is_sparse
 
     @classmethod
     def of(cls, array: Any) -> Chunked:
@@ -107,6 +107,9 @@ class Chunked:
         reading = self.reading._replace(adjustment=self.reading.adjustment.T)
         return Chunked(self.array.T, self.model.T, reading)
 
+    def rounding(self, precision: np.dtype[Any]) -> float:
+        return self.model.rounding(precision)
+
     def adjusted(self, adjustment: Adjustment) -> Chunked:
         return Chunked(self.array, self.model, self.reading._replace(adjustment=adjustment))
 
@@ -123,7 +126,7 @@ class Chunked:
         return read_block(self.array[rows].compute()).take(np.arange(len(rows)))
 
     def worth_anchoring(self, rows: Array) -> Array | None:
-        if isinstance(self.model, DenseBlock):
+        if not self.is_sparse:
             return None
         return read_block(self.array[rows].compute()).worth_anchoring(np.arange(len(rows)))
 
@@ -135,7 +138,7 @@ class Chunked:
         totals = reduce_as_tree(list(parts.values()), _add).compute()
         return tuple(np.require(total, requirements="W") for total in totals)
 
-    def fill(self, task: Filler, cost: Cost, out: Array) -> Array:
+    def fill(self, task: Writer, cost: Cost, out: Array) -> Array:
         parts = self._on_chunks(_fill, (task, len(out), out.dtype))
         for (start, stop), share in zip(parts, dask.compute(*parts.values()), strict=True):
             out[:, start:stop] = share

@@ -15,6 +15,8 @@ from longaxis.blocks.gathered import Gathered
 from longaxis.errors import InputError
 
 _TEXT_TYPES = ("object", "str", "string")
+_NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
+_LONG = np.dtype(np.int64)
 _ALL = slice(None)
 _COPIED_CELLS = 2**19  # Up to here one conversion is quicker than one for each slab.
 
@@ -35,6 +37,8 @@ def as_frame(data: Any) -> Frame | None:
     if is_instance(data, "pyarrow", "Table", "RecordBatch"):
         import polars
 
+        if len(set(data.column_names)) < data.num_columns:
+            raise InputError("Some of the table's columns share a name. Rename them.")
         frame = _Arrow(polars.from_arrow(data, rechunk=False))
         index = (data.schema.pandas_metadata or {}).get("index_columns", ())
         frame.index = tuple(name for name in frame.names if name in index)
@@ -90,7 +94,7 @@ class Frame(ABC):
         column = type(self)(self._columns([position]))
         values = column._read(_ALL, DOUBLE)[:, 0].astype(np.longdouble)
         for dtype in column._number_types():
-            if dtype.kind in "iu":
+            if dtype.kind in "iu" and not (np.abs(values) >= np.iinfo(dtype).max).any():
                 whole = type(self)(column._zero_filled())._read(_ALL, dtype)[:, 0]
                 np.copyto(values, whole, where=~np.isnan(values))
         return values
@@ -139,20 +143,16 @@ class _Pandas(Frame):
             positions = [position for position, other in enumerate(kinds) if other == kind]
             columns = self._columns(positions)
             if kind.kind in "biuf":  # Nullable, Arrow-backed or sparse.
-                plain = getattr(kind, "numpy_dtype", DOUBLE)
+                plain = getattr(kind, "numpy_dtype", getattr(kind, "subtype", DOUBLE))
                 has_gaps = plain.kind != "f" and columns.isna().any(axis=None)
                 types |= {plain, DOUBLE} if has_gaps else {plain}
                 continue
             for position, (_, column) in zip(positions, columns.items(), strict=True):
-                if not self._holds_numbers(column):
+                held = sys.modules["pandas"].api.types.infer_dtype(column)
+                if held not in _NUMBER_OBJECTS:
                     raise self._not_numbers(position, "text" if str(kind) in _TEXT_TYPES else kind)
-            types.add(DOUBLE)
+                types |= {_LONG, DOUBLE} if held == "integer" else {DOUBLE}
         return types
-
-    @staticmethod
-    def _holds_numbers(column: Any) -> bool:
-        kind = sys.modules["pandas"].api.types.infer_dtype(column)
-        return kind in ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
     def _read(self, rows: Array | slice, dtype: np.dtype[Any]) -> Array:
         part = self.native if rows is _ALL else self.native.iloc[rows]
@@ -193,13 +193,13 @@ class _Polars(Frame):
         return self.native.fill_null(0)
 
     def _number_types(self) -> set[np.dtype[Any]]:
-        types = set()
+        types: set[np.dtype[Any]] = set()
         for kind in self._kinds:
-            plain = _numpy_type(kind)
+            plain = _numpy_types(kind)
             if plain is None:
                 name = "text" if kind == sys.modules["polars"].String else kind
                 raise self._not_numbers(self.native.dtypes.index(kind), name)
-            types.add(plain)
+            types |= plain
         if not types <= {SINGLE, DOUBLE}:  # Only floats have a value for a gap.
             columns = zip(self.native.dtypes, self.native.null_count().row(0), strict=True)
             types |= {DOUBLE for kind, gaps in columns if gaps and not kind.is_float()}
@@ -226,12 +226,14 @@ class _Polars(Frame):
 
 
 @cache
-def _numpy_type(kind: Any) -> np.dtype[Any] | None:
+def _numpy_types(kind: Any) -> frozenset[np.dtype[Any]] | None:
     polars = sys.modules["polars"]
     if not (kind.is_numeric() or kind in (polars.Boolean, polars.Null)):
         return None
-    plain = DOUBLE if kind == polars.Int128 else polars.Series(dtype=kind).to_numpy().dtype
-    return plain if plain.kind in "biuf" else DOUBLE
+    if kind in (polars.Int128, polars.UInt128):  # NumPy has neither.
+        return frozenset({_LONG, DOUBLE})
+    plain = polars.Series(dtype=kind).to_numpy().dtype
+    return frozenset({plain if plain.kind in "biuf" else DOUBLE})
 
 
 @cache

@@ -140,7 +140,9 @@ def _as_array(data: Any) -> Array:
     if array.dtype.kind in "OSUT":
         array = _parse_cells(array)
     if _is_masked(data) and np.ma.is_masked(data):
-        array = np.where(data.mask, np.nan, array)
+        array = np.where(
+            data.mask, np.nan, _as_floats(array) if array.dtype.kind in "iu" else array
+        )
     return array.view(np.uint8) if array.dtype.kind == "b" else array
 
 
@@ -168,14 +170,23 @@ def _require_real_matrix(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         raise InputError(f"The array holds {dtype}. Convert it to plain numbers first.")
 
 
+def _as_floats(array: Array) -> Array:
+    """In extended precision if float64 would round large whole numbers, such as timestamps."""
+    floats = array.astype(DOUBLE)
+    if (are_large := np.isfinite(floats) & (np.abs(floats) >= 2**53)).any():
+        floats = floats.astype(np.longdouble)
+        floats[are_large] = array[are_large]
+    return floats
+
+
 def _parse_cells(array: Array) -> Array:
     try:
-        return array.astype(DOUBLE)
-    except (TypeError, ValueError):
+        return _as_floats(array)
+    except (TypeError, ValueError, OverflowError):
         for (row, column), cell in np.ndenumerate(array.astype(object)):
             try:
                 float(np.nan if cell is None else cell)
-            except (TypeError, ValueError) as error:
+            except (TypeError, ValueError, OverflowError) as error:
                 raise NotNumberError(
                     f"Row {row} (counting from 0), column {column}, is not a number ({error})."
                     " Correct it, or leave that column out."

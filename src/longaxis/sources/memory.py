@@ -12,7 +12,7 @@ import numpy as np
 from longaxis import machine, threads
 from longaxis.blocks.block import DOUBLE, Adjustment, Array, Block, Precision, precision_of
 from longaxis.blocks.device import HOST
-from longaxis.sources.source import Cost, Filler, Task
+from longaxis.sources.source import Cost, Task, Writer
 
 _WAKING_SECONDS = 2e-4
 _LONGEST_PART_SECONDS = 0.5  # Python notices Ctrl-C only between parts.
@@ -24,7 +24,7 @@ class InMemory:
     def __init__(self, block: Block) -> None:
         self.block, self.device = block, block.device
         self.shape, self.dtype, self.nbytes = block.shape, block.dtype, block.nbytes
-        self.single_rounding = block.single_rounding
+        self.is_sparse = block.is_sparse
         self._splits: dict[int, list[Block]] = {1: [block]}
 
     @cached_property
@@ -35,6 +35,9 @@ class InMemory:
     @property
     def T(self) -> InMemory:
         return InMemory(self.block.T)
+
+    def rounding(self, precision: Precision) -> float:
+        return self.block.rounding(precision)
 
     def adjusted(self, adjustment: Adjustment) -> InMemory:
         return InMemory(self.block.adjusted(adjustment))
@@ -65,7 +68,7 @@ class InMemory:
                 total += term
         return totals
 
-    def fill(self, task: Filler, cost: Cost, out: Array) -> Array:
+    def fill(self, task: Writer, cost: Cost, out: Array) -> Array:
         parts, workers = self._share_out(cost(self.block), 0)
         stops = accumulate(part.shape[0] for part in parts)
         jobs = [(b, out[:, stop - b.shape[0] : stop]) for b, stop in zip(parts, stops, strict=True)]

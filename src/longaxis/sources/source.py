@@ -12,7 +12,7 @@ from longaxis.blocks.block import Array, Block, Matrix, Precision
 
 Cost = Callable[[Block], float]
 Task = Callable[[Block], tuple[Array, ...]]
-Filler = Callable[[Block, Array], None]
+Writer = Callable[[Block, Array], None]
 
 
 class Source(Matrix, Protocol):
@@ -25,7 +25,7 @@ class Source(Matrix, Protocol):
     def add_up(self, task: Task, cost: Cost, size: int) -> tuple[Array, ...]:
         """The sum of `task` over the blocks. Its results have about `size` elements."""
 
-    def fill(self, task: Filler, cost: Cost, out: Array) -> Array:
+    def fill(self, task: Writer, cost: Cost, out: Array) -> Array:
         """Let `task` write each block's share of `out`, which has a column for each row."""
 
     def work(self, cost: Cost) -> float:

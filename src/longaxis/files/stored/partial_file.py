@@ -51,7 +51,10 @@ def _fit_from(entries: Mapping[str, Any]) -> PartialFit:
         require(array.dtype == float and np.isfinite(array).all(), "an array is not finite")
     tally = Tally(**info["tally"])
     dropped, error = int(info["dropped"]), float(info["error"])
-    require(all(0 <= number < np.inf for number in (*tally, dropped, error)), "a count is wrong")
+    require(
+        all(0 <= number < np.inf for number in (*tally[:4], tally.pairs or 0, dropped, error)),
+        "a count is wrong",
+    )
 
     fit = PartialFit(**info["settings"])
     loss = Loss(*pairs["loss"]) if "loss" in pairs else None

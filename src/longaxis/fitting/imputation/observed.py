@@ -34,7 +34,7 @@ class Observed(NamedTuple):
         middle, unit = low + radius, np.where(radius > 0, radius, 1)
 
         def moments(values: Array, weights: Array) -> tuple[Array, ...]:
-            values = (values - middle) / unit
+            values = np.subtract(values, middle, dtype=DOUBLE) / unit
             gaps = np.isnan(values)
             np.putmask(values, gaps, 0)
             return weights @ ~gaps, weights @ values, weights @ values**2, np.sum(weights)
