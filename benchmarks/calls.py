@@ -118,7 +118,10 @@ def main():
         worst, mean = min(each, key=each.get), statistics.geometric_mean(each.values())
         print(f"{call:20} geometric mean {mean:5.2f}x, least {each[worst]:.2f}x ({worst})")
     every = [ratio for each in ratios.values() for ratio in each.values()]
-    print(f"All {len(every)}: {statistics.geometric_mean(every):.2f}x, least {min(every):.2f}x")
+    print(
+        f"All {len(every)}: geometric mean {statistics.geometric_mean(every):.2f}x, median"
+        f" {statistics.median(every):.2f}x; {sum(ratio < 1 for ratio in every)} are slower"
+    )
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def peak_megabytes(call):
     return highest() - before
 
 
-def steady_seconds(calls, span=0.03, rounds=2):
+def steady_seconds(calls, span=0.03, rounds=3):
     """Each named call's best time when it is repeated for `span` seconds, as in a user's loop."""
     best = dict.fromkeys(calls, float("inf"))
     for _ in range(rounds):

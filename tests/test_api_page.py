@@ -61,7 +61,8 @@ def undocumented(owner, section, skipped=()):
 @pytest.mark.parametrize("name", longaxis.__all__)
 def test_each_public_name_has_its_signature(name):
     assert f"`{name}`" in API.partition("\n## ")[0]
-    if name not in ("ConvergenceWarning", "InputError", "Model", "plot"):  # Users do not call these.
+    # Users do not call these.
+    if name not in ("ConvergenceWarning", "InputError", "Model", "plot"):
         assert f"`{written(name, getattr(longaxis, name))}" in API
 
 

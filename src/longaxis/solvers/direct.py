@@ -16,7 +16,7 @@ from longaxis.solvers.lanczos import Ritz, has_room, lanczos
 from longaxis.solvers.rest import rest_squares_of
 from longaxis.solvers.sides import Gram, Side
 
-_LAPACK_ROUNDING = 4 * float(np.finfo(DOUBLE).eps)
+LAPACK_ROUNDING = 4 * float(np.finfo(DOUBLE).eps)
 FULL_EIGH_SIZE = 320  # Up to here, SciPy's partial decomposition would not repay its import.
 _WIDTH = 8
 _PROBES = 8
@@ -34,7 +34,7 @@ def direct(side: Side, goal: Goal, compiled: bool) -> Eigenpairs:
     all_sizes = gram.sizes.sum()
     from_data = gram.rounding * all_sizes**0.5 * np.sqrt(exposure)
     residuals = residuals + from_data * side.magnification(values, all_sizes / side.size)
-    residuals += _LAPACK_ROUNDING * values[0] * (side.magnification(values, values[0]) - 1)
+    residuals += LAPACK_ROUNDING * values[0] * (side.magnification(values, values[0]) - 1)
     errors = errors + gram.rounding * exposure
     accuracy = Accuracy(float((errors / values).max()), float((residuals / values).max()))
     squares = rest_squares_of(gram, vectors)
@@ -107,7 +107,7 @@ def _top_pairs(side: Side, goal: Goal, compiled: bool) -> tuple[Array, Array, Ar
         return ritz[:4]
     values, vectors = _decompose(gram, goal, compiled)
     count = goal.how_many(values, gram.total)
-    bound = np.full(count, _LAPACK_ROUNDING * values[0])
+    bound = np.full(count, LAPACK_ROUNDING * values[0])
     if not 0 < goal.accuracy.eigenvalue * values[count - 1] < 4 * bound[0]:
         return values[:count], vectors[:count], bound, bound
     # That bound is far too cautious for columns in different units: look at the residuals.

@@ -15,11 +15,12 @@ from longaxis.blocks.block import DOUBLE, ROUNDING, Array
 from longaxis.blocks.dense import needs_split_digits
 from longaxis.blocks.device import HOST
 from longaxis.solvers.components import fix_signs
+from longaxis.solvers.direct import LAPACK_ROUNDING
 from longaxis.solvers.goal import PROMISE, Accuracy, Goal
 from longaxis.solvers.moments import Centre
 from longaxis.solvers.plan import is_small
 from longaxis.solvers.problem import SAFE_SQUARES
-from longaxis.solvers.solve import Method, Solution
+from longaxis.solvers.solve import LEAST_REST, Method, Solution
 from longaxis.sources.source import Source
 
 
@@ -47,20 +48,22 @@ def solve_small(source: Source, weights: Array | None, scale: bool, goal: Goal) 
         if not (low < (min if scale else max)(squares) and sum(squares) < high):
             return None
         lengths = np.sqrt(squares) if scale else None
-        spectrum, vectors = np.linalg.eigh(
-            gram if lengths is None else gram / lengths / lengths[:, None]
-        )
+        if lengths is not None:
+            gram /= lengths * lengths[:, None]
+        spectrum, vectors = np.linalg.eigh(gram)
 
     total, spectrum = size if scale else sum(squares), spectrum[::-1]
     count, shares = goal.how_many(spectrum, total), spectrum / total
-    rest = shares[count:].tolist()
-    # Rounding moves an eigenvalue by up to that share of their sum.
-    weakest, rounding = float(shares[count - 1]), ROUNDING[DOUBLE]
-    if min(weakest, sum(rest) if rest else 1) * PROMISE[DOUBLE].eigenvalue < 2 * rounding:
+    components, rest = vectors.T[::-1][:count].copy(), shares[count:].tolist()
+    if not (shares[count - 1] > 0 and (not rest or sum(rest) > LEAST_REST)):
         return None
-    error = 2 * rounding / weakest
-    components = vectors.T[::-1][:count].copy()
-    fix_signs(components, spectrum[:count], Accuracy(error, error))
+    # As on the direct route: the square's rounding, by the columns that each component is made of.
+    errors = ROUNDING[DOUBLE] * np.square(components).dot(gram.diagonal()) + LAPACK_ROUNDING * total
+    error = max((errors / spectrum[:count]).tolist())
+    if error > PROMISE[DOUBLE].eigenvalue:
+        return None
+    accuracy = Accuracy(error, ROUNDING[DOUBLE] / float(shares[count - 1]) + error)
+    fix_signs(components, spectrum[:count], accuracy)
     return Solution(
         np.sqrt(spectrum[:count]),
         shares[:count],
@@ -69,6 +72,6 @@ def solve_small(source: Source, weights: Array | None, scale: bool, goal: Goal) 
         (sum(rest) * total) ** 0.5,
         Centre.of(anchor, offset),
         lengths,
-        Method("covariance", f"the {size} by {size} matrix is small", error, error),
+        Method("covariance", f"the {size} by {size} matrix is small", *accuracy),
         sum(share * share for share in rest),
     )

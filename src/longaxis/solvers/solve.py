@@ -19,6 +19,8 @@ from longaxis.solvers.problem import Problem
 from longaxis.solvers.rest import measured_rest
 from longaxis.solvers.sides import STEEP, Dual
 
+LEAST_REST = 1e-7  # Of a smaller share of the variance, subtraction leaves too few digits.
+
 
 class Method(NamedTuple):
     """What ran, why, and its own estimates of the worst errors among the kept components."""
@@ -75,7 +77,7 @@ def _finish(outcome: Outcome, problem: Problem, goal: Goal) -> Solution:
         rest = pairs.rest
     elif np.count_nonzero(values) >= problem.greatest_rank or not values.all():
         rest = 0.0
-    elif rest < 1e-7 * total:  # The subtraction has few digits left.
+    elif rest < LEAST_REST * total:
         rest = measured_rest(side.problem, components, offset, gain, total, rest)
     problem = side.problem
     offset, lengths = problem.in_own_units(offset, gain)
