@@ -87,7 +87,8 @@ class Matrix(Protocol):
     def worth_anchoring(self, rows: Array) -> Array | None:
         """The columns in which an anchor repays its cost, judging by some rows. None for all."""
 
-    def best_width(self, precision: Precision) -> int:
+    @property
+    def best_width(self) -> int:
         """How many vectors a product handles for about the cost of one."""
 
 

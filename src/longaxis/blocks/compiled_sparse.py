@@ -23,6 +23,7 @@ def _kernels() -> ModuleType:
 
 class CompiledSparseBlock(SparseBlock):
     ENTRY_COST, PAIR_COST = 0.1, 0.9
+    best_width = 8  # So many float64 sums fill a cache line, the least that can be fetched.
 
     def moments(self, precision: Precision) -> tuple[Array, Array]:
         sums, squares = np.zeros((2, self.shape[1]))
@@ -41,33 +42,27 @@ class CompiledSparseBlock(SparseBlock):
     def project(self, thin: Array, out: Array) -> None:
         if self.matrix.format == "csc":  # One product does not repay a conversion.
             return super().project(thin, out)
-        scores = aligned_zeros((self.shape[0], self.best_width(thin.dtype)), thin.dtype)
-        for some, lines in self._lines(thin):
-            _kernels().times(scores, self._arrays(), lines)
+        width = 64 // thin.itemsize  # With no sums to keep, a line holds twice as many float32.
+        scores = aligned_zeros((self.shape[0], width), thin.dtype)
+        for some, lines in self._lines(thin, width):
+            _kernels().times(scores, self._arrays(), lines, (True,) * width)
             out[some] = scores.T[: some.stop - some.start]
         return None
 
     def gram_times(self, thin: Array) -> Array:
         products = [
             self._gram_times(lines)[:, : some.stop - some.start]
-            for some, lines in self._lines(thin)
+            for some, lines in self._lines(thin, self.best_width)
         ]
         return (products[0] if len(products) == 1 else np.hstack(products)).T
 
     def _gram_times(self, lines: Array) -> Array:
         sums = aligned_zeros(lines.shape, DOUBLE)  # Long float32 sums of equal counts drift.
-        _kernels().gram_times(sums, self._arrays(), lines)
+        _kernels().gram_times(sums, self._arrays(), lines, (True,) * self.best_width)
         return sums
 
-    def product_cost(self, vectors: int, precision: Precision) -> float:
-        return super().product_cost(vectors, precision) * precision.itemsize / 8
-
-    def best_width(self, precision: Precision) -> int:
-        return 64 // precision.itemsize  # A cache line is the least that can be fetched.
-
-    def _lines(self, thin: Array) -> Iterator[tuple[slice, Array]]:
-        """A few vectors at a time, laid out so that a column's entries fill one cache line."""
-        width = self.best_width(thin.dtype)
+    def _lines(self, thin: Array, width: int) -> Iterator[tuple[slice, Array]]:
+        """A few vectors at a time, laid out so that a column's entries share one cache line."""
         lines = aligned_zeros((self.shape[1], width), thin.dtype)
         for start in range(0, len(thin), width):
             some = slice(start, min(start + width, len(thin)))

@@ -30,7 +30,7 @@ _SHORT_SUM = 64
 class DenseBlock:
     """A `Block` over an array that is never copied whole."""
 
-    device, is_sparse = HOST, False
+    device, is_sparse, best_width = HOST, False, 8
     # Nanoseconds for float64: to start on a row, to read a value, and to add a product to a sum.
     ROW_COST, READ_COST, MULTIPLY_COST = 6.0, 0.4, 0.04
 
@@ -124,9 +124,6 @@ class DenseBlock:
         value = reading + self.MULTIPLY_COST * products * precision.itemsize / 8
         gathering = 0.4 if isinstance(self.values, Gathered) else 0.0
         return 1e-9 * max(self.shape) * (self.ROW_COST + min(self.shape) * (value + gathering))
-
-    def best_width(self, precision: Precision) -> int:
-        return 8
 
     def slabs(self, precision: Precision, height: int) -> Iterator[tuple[slice, Array]]:
         buffer = None

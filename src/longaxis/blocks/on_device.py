@@ -33,7 +33,7 @@ _SINGLE_DEPTH = 512  # The most float32 products that are added one after anothe
 class DeviceBlock:
     """A `Block` whose values are on `device`, or are sent there from the host in slabs."""
 
-    is_sparse = False
+    is_sparse, best_width = False, 16
 
     def __init__(self, values: Any, device: Device, adjustment: Adjustment = NO_ADJUSTMENT) -> None:
         self.values, self.device, self.adjustment = values, device, adjustment
@@ -160,9 +160,6 @@ class DeviceBlock:
         transfer = 1e-10 * self.dtype.itemsize * self._on_host
         value = transfer + 4e-13 * precision.itemsize + 4e-14 * products
         return 2e-4 + self.shape[0] * self.shape[1] * value
-
-    def best_width(self, precision: Precision) -> int:
-        return 16
 
     def _rows(self, rows: slice) -> Any:
         return self.values[rows] if self._on_host else self.values[rows, :]

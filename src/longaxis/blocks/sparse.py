@@ -45,6 +45,7 @@ class SparseBlock:
     """
 
     device, is_sparse = HOST, True
+    best_width = 4  # SciPy takes nearly as long over two.
     # Nanoseconds for an entry times a vector, and for a pair of entries in a row.
     ENTRY_COST, PAIR_COST = 0.45, 8.0
 
@@ -125,8 +126,10 @@ class SparseBlock:
     def worth_anchoring(self, rows: Array) -> Array | None:
         """Only columns that are full and far from zero: an anchor fills in the zeros."""
         sample = self.take(rows)
-        low, high = sample.min(axis=0).astype(DOUBLE), sample.max(axis=0).astype(DOUBLE)
-        return np.asarray(8 * (high - low) < np.abs(low))
+        worthwhile: Array = sample[0] != 0
+        full = sample[:, worthwhile].astype(DOUBLE)
+        worthwhile[worthwhile] = 8 * np.ptp(full, axis=0) < np.abs(full.min(axis=0))
+        return worthwhile
 
     def slabs(self, precision: Precision, height: int) -> Iterator[tuple[slice, Array]]:
         return self._densified().slabs(precision, height)
@@ -168,12 +171,9 @@ class SparseBlock:
         return float(1e-9 * (self.PAIR_COST * pairs + 4 * self.shape[axis] ** 2))
 
     def product_cost(self, vectors: int, precision: Precision) -> float:
-        vectors = max(vectors, self.best_width(precision))
+        vectors = max(vectors, self.best_width)
         work = self.ENTRY_COST * self.entries + 0.5 * sum(self.shape)
         return float(1e-9 * work * vectors)
-
-    def best_width(self, precision: Precision) -> int:
-        return 4  # SciPy takes nearly as long over two.
 
     @cached_property
     def _in_double(self) -> Any:

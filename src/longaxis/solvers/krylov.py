@@ -23,7 +23,7 @@ def krylov(side: Side, goal: Goal, other: Alternative, compiled: bool) -> Eigenp
     large ones are locked away and the iteration starts again on what is orthogonal to them.
     """
     columns, precision = side.columns, side.precision
-    width = side.rows.best_width(precision)
+    width = side.rows.best_width
     seconds = side.rows.seconds(lambda block: 2 * block.product_cost(width, precision))
     lean = float(columns.lean @ columns.lean)
     first: list[Array] = []  # The image of the random start, which probes the whole spectrum.

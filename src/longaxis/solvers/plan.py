@@ -85,7 +85,7 @@ def _estimates(
     """Seconds for the direct and Krylov routes, and one core's work in the quicker."""
     size = source.shape[side.axis]
     precision = source.precision if goal.is_few_of(size) else DOUBLE
-    count, width = costs.likely_count(size, goal), source.best_width(precision)
+    count, width = costs.likely_count(size, goal), source.best_width
 
     def forming(block: Block) -> float:
         return block.gram_cost(precision, side.axis)

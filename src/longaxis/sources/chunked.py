@@ -81,6 +81,7 @@ class Chunked:
     """A `Source` over a Dask array of known shape. `model` is a block that costs the same."""
 
     device = HOST
+    best_width = 32  # A pass costs far more than its arithmetic, so make few.
 
     def __init__(self, array: Any, model: Block, reading: _Reading) -> None:
         self.array, self.model, self.reading = array, model, reading
@@ -129,9 +130,6 @@ class Chunked:
         if not self.is_sparse:
             return None
         return read_block(self.array[rows].compute()).worth_anchoring(np.arange(len(rows)))
-
-    def best_width(self, precision: np.dtype[Any]) -> int:
-        return 32  # A pass costs far more than its arithmetic, so make few.
 
     def add_up(self, task: Task, cost: Cost, size: int) -> tuple[Array, ...]:
         parts = self._on_chunks(_run, task)

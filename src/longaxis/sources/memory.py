@@ -7,8 +7,6 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
-
 from longaxis import machine, threads
 from longaxis.blocks.block import DOUBLE, Adjustment, Array, Block, Precision, precision_of
 from longaxis.blocks.device import HOST
@@ -24,7 +22,7 @@ class InMemory:
     def __init__(self, block: Block) -> None:
         self.block, self.device = block, block.device
         self.shape, self.dtype, self.nbytes = block.shape, block.dtype, block.nbytes
-        self.is_sparse = block.is_sparse
+        self.is_sparse, self.best_width = block.is_sparse, block.best_width
         self._splits: dict[int, list[Block]] = {1: [block]}
 
     @cached_property
@@ -56,9 +54,6 @@ class InMemory:
 
     def worth_anchoring(self, rows: Array) -> Array | None:
         return self.block.worth_anchoring(rows)
-
-    def best_width(self, precision: np.dtype[Any]) -> int:
-        return self.block.best_width(precision)
 
     def add_up(self, task: Task, cost: Cost, size: int) -> tuple[Array, ...]:
         results = threads.run(task, *self._share_out(cost(self.block), size))

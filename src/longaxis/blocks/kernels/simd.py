@@ -154,22 +154,25 @@ def load_for(_: Any, panel: Any, row: Any) -> Any:
     return vector(panel, row), _generator(emit)
 
 
-def _loader(size: int) -> Any:
-    """An intrinsic that loads the first `size` bytes of a row that has as many."""
+def _load(vector: Vector) -> Callable[..., Any]:
+    def emit(builder: Any, view: _View, *_: Any) -> Any:
+        return view.load(ir.VectorType(view.element, vector.lanes))
 
-    @intrinsic
-    def load(_: Any, row: Any) -> Any:
-        vector = _vector_of(row, size)
-
-        def emit(builder: Any, view: _View) -> Any:
-            return view.load(ir.VectorType(view.element, vector.lanes))
-
-        return vector(row), _generator(emit)
-
-    return load
+    return _generator(emit)
 
 
-load_line, load_row = _loader(LINE_BYTES), _loader(PANEL_BYTES)
+@intrinsic
+def load_row(_: Any, row: Any) -> Any:
+    """A row of a panel."""
+    vector = _vector_of(row, PANEL_BYTES)
+    return vector(row), _load(vector)
+
+
+@intrinsic
+def load_line(_: Any, row: Any, lanes: Any) -> Any:
+    """As many of a row's values as the tuple `lanes` has, whose length is part of its type."""
+    vector = Vector(row.dtype, len(lanes))
+    return vector(row, lanes), _load(vector)
 
 
 @intrinsic

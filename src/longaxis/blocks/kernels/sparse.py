@@ -9,6 +9,7 @@ _SHORT_ROW = 256
 _NEAR_BYTES = 2**18  # Vectors larger than this are not all in the core's own cache.
 
 Rows = tuple[Array, Array, Array]
+Lanes = tuple[bool, ...]  # An item for each column of `thin`, so that the compiler knows how many.
 
 
 @kernel
@@ -41,51 +42,49 @@ def upper_gram(out: Array, rows: Rows) -> None:
 
 
 @kernel
-def _short_score(values: Array, columns: Array, thin: Array) -> Array:
+def _short_score(values: Array, columns: Array, thin: Array, lanes: Lanes) -> Array:
     """Entries times `thin`, in two chains of additions so that neither waits for the other."""
-    even = odd = load_line(thin[0]) * 0
+    even = odd = load_line(thin[0], lanes) * 0
     for pair in range(len(values) // 2):
-        even = even + load_line(thin[uint64(columns[2 * pair])]) * values[2 * pair]
-        odd = odd + load_line(thin[uint64(columns[2 * pair + 1])]) * values[2 * pair + 1]
+        even = even + load_line(thin[uint64(columns[2 * pair])], lanes) * values[2 * pair]
+        odd = odd + load_line(thin[uint64(columns[2 * pair + 1])], lanes) * values[2 * pair + 1]
     if len(values) % 2:
-        even = even + load_line(thin[columns[-1]]) * values[-1]
+        even = even + load_line(thin[columns[-1]], lanes) * values[-1]
     score: Array = even + odd
     return score
 
 
 @kernel
-def _score(values: Array, columns: Array, thin: Array) -> Array:
+def _score(values: Array, columns: Array, thin: Array, lanes: Lanes) -> Array:
     """A row times `thin`. Kahan's summation keeps a long row from drifting in float32."""
-    score: Array = _short_score(values[:_SHORT_ROW], columns[:_SHORT_ROW], thin)
+    score: Array = _short_score(values[:_SHORT_ROW], columns[:_SHORT_ROW], thin, lanes)
     excess = score * 0
     for start in range(_SHORT_ROW, len(values), _SHORT_ROW):
         some = slice(start, start + _SHORT_ROW)
-        term = _short_score(values[some], columns[some], thin) - excess
+        term = _short_score(values[some], columns[some], thin, lanes) - excess
         total = score + term
         score, excess = total, (total - score) - term
     return score
 
 
 @kernel
-def times(out: Array, rows: Rows, thin: Array) -> None:
-    """`out = matrix @ thin`, where a row of `thin` is one cache line."""
+def times(out: Array, rows: Rows, thin: Array, lanes: Lanes) -> None:
+    """`out = matrix @ thin`."""
     for i in range(len(out)):
         values, columns = _row(rows, i)
-        store(out[i], _score(values, columns, thin))
+        store(out[i], _score(values, columns, thin, lanes))
 
 
 @kernel
-def gram_times(out: Array, rows: Rows, thin: Array) -> None:
-    """`out += matrix.T @ matrix @ thin`, where a row of `thin` is one cache line."""
+def gram_times(out: Array, rows: Rows, thin: Array, lanes: Lanes) -> None:
+    """`out += matrix.T @ matrix @ thin`."""
     far = out.size * out.itemsize > _NEAR_BYTES
     for i in range(len(rows[2]) - 1):
         values, columns = _row(rows, i)
-        score = _score(values, columns, thin)
+        score = _score(values, columns, thin, lanes)
         upcoming = rows[1][rows[2][i + 1] :][: len(values) if far else 0]
         for entry in range(len(values)):
             add_to(out[uint64(columns[entry])], score * values[entry])
             if entry < len(upcoming):
                 prefetch(thin[uint64(upcoming[entry])])
-                target = out[uint64(upcoming[entry])]
-                prefetch(target)
-                prefetch(target[-1:])
+                prefetch(out[uint64(upcoming[entry])])
