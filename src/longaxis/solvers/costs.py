@@ -36,7 +36,7 @@ def eigh_seconds(size: int, count: int | None = None) -> float:
     seconds = 1.15e-10 * size**3 + 3e-8 * size**2
     if count is not None:
         reduction = 3.3e-11 * size**3 + 1.3e-8 * size**2
-        seconds = min(seconds, reduction + count * (2e-7 * size + 1.5e-10 * size**2))
+        seconds = min(seconds, reduction + count * (3.3e-7 * size + 1.5e-10 * size**2))
     if size >= THREADED_LAPACK_SIZE:
         seconds /= threads.available() ** 0.4
     return float(seconds + 1e-5)
