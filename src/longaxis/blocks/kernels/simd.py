@@ -169,7 +169,14 @@ def load_row(_: Any, row: Any) -> Any:
 
 
 @intrinsic
-def load_line(_: Any, row: Any, lanes: Any) -> Any:
+def load_line(_: Any, row: Any) -> Any:
+    """The first `LINE_BYTES` of a row that has as many."""
+    vector = _vector_of(row, LINE_BYTES)
+    return vector(row), _load(vector)
+
+
+@intrinsic
+def load_lanes(_: Any, row: Any, lanes: Any) -> Any:
     """As many of a row's values as the tuple `lanes` has, whose length is part of its type."""
     vector = Vector(row.dtype, len(lanes))
     return vector(row, lanes), _load(vector)

@@ -3,7 +3,7 @@
 from numba import uint64
 
 from longaxis.blocks.block import Array
-from longaxis.blocks.kernels.simd import add_to, kernel, load_line, prefetch, store
+from longaxis.blocks.kernels.simd import add_to, kernel, load_lanes, prefetch, store
 
 _SHORT_ROW = 256
 _NEAR_BYTES = 2**18  # Vectors larger than this are not all in the core's own cache.
@@ -44,12 +44,12 @@ def upper_gram(out: Array, rows: Rows) -> None:
 @kernel
 def _short_score(values: Array, columns: Array, thin: Array, lanes: Lanes) -> Array:
     """Entries times `thin`, in two chains of additions so that neither waits for the other."""
-    even = odd = load_line(thin[0], lanes) * 0
+    even = odd = load_lanes(thin[0], lanes) * 0
     for pair in range(len(values) // 2):
-        even = even + load_line(thin[uint64(columns[2 * pair])], lanes) * values[2 * pair]
-        odd = odd + load_line(thin[uint64(columns[2 * pair + 1])], lanes) * values[2 * pair + 1]
+        even = even + load_lanes(thin[uint64(columns[2 * pair])], lanes) * values[2 * pair]
+        odd = odd + load_lanes(thin[uint64(columns[2 * pair + 1])], lanes) * values[2 * pair + 1]
     if len(values) % 2:
-        even = even + load_line(thin[columns[-1]], lanes) * values[-1]
+        even = even + load_lanes(thin[columns[-1]], lanes) * values[-1]
     score: Array = even + odd
     return score
 
