@@ -1,5 +1,6 @@
 """Fits beside other work: threads, worker processes, forks and interrupts."""
 
+import gc
 import multiprocessing
 import signal
 import threading
@@ -92,11 +93,13 @@ def test_interrupts_at_any_moment_leave_nothing_behind():
     data, random = decaying(9000, 120), np.random.default_rng(0)
     expected, before = longaxis.fit(data, 5), blas_counts()
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    gc.disable()  # Python drops an interrupt that lands in a collector's callback.
     try:
         for delay in 10 ** random.uniform(-4.5, -2, 200):
             assert is_interrupted(data, delay)
             assert blas_counts() == before
     finally:
+        gc.enable()
         signal.signal(signal.SIGALRM, previous)
     assert_array_equal(longaxis.fit(data, 5).components, expected.components)
 

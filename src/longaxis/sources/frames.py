@@ -113,7 +113,8 @@ class Frame(ABC):
     def _read(self, rows: Array | slice, dtype: np.dtype[Any]) -> Array: ...
 
     @abstractmethod
-    def _zero_filled(self) -> Any: ...
+    def _zero_filled(self) -> Any:
+        """A table of one column, with 0 in its gaps."""
 
     def _slab_reader(self, dtype: np.dtype[Any]) -> Callable[[Array | slice], Array]:
         return lambda rows: self._read(rows, dtype)
@@ -131,7 +132,10 @@ class _Pandas(Frame):
         return self.native.iloc[:, positions]
 
     def _zero_filled(self) -> Any:
-        return self.native.fillna(0)
+        column = self.native.iloc[:, 0]
+        # pandas 2 warns if `fillna` is given a column of objects.
+        filled = column.to_numpy(na_value=0) if column.dtype == object else column.fillna(0)
+        return type(self.native)(filled)
 
     def _number_types(self) -> set[np.dtype[Any]]:
         kinds = self.native.dtypes.tolist()
