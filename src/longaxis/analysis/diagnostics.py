@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from longaxis.analysis.advice import Advice, advise
 from longaxis.analysis.associations import Categories
 from longaxis.analysis.study import Study, model_of
 from longaxis.blocks.block import Array
-from longaxis.errors import InputError
-from longaxis.fitting.settings import Settings
+from longaxis.errors import InputError, require_choice
 from longaxis.sources.frames import as_frame, is_instance
 from longaxis.sources.gaps import Missing
 from longaxis.sources.inputs import is_stream
@@ -50,9 +49,8 @@ def diagnose(
         What to do about rows with gaps, as in `Model.transform`. The default is the fit's.
     """
     model = model_of(model)
-    model = (
-        replace(model, missing=Settings(missing=missing).checked().missing) if missing else model
-    )
+    if missing:
+        model = replace(model, missing=require_choice("missing", missing, get_args(Missing)))
     frame, rows = as_frame(data), data
     own: dict[Any, Any] = {}
     if frame is not None and model.features is not None:

@@ -11,7 +11,6 @@ import numpy as np
 
 from longaxis.blocks.block import DOUBLE, Adjustment, Array
 from longaxis.blocks.dense import DenseBlock
-from longaxis.blocks.device import Device
 from longaxis.errors import InputError
 from longaxis.fitted.filler import count_gaps, filled_slabs
 from longaxis.fitted.model import Model
@@ -20,7 +19,7 @@ from longaxis.fitting.settings import checked_weights
 from longaxis.solvers.problem import measure
 from longaxis.sources.frames import as_frame
 from longaxis.sources.gaps import incomplete_rows
-from longaxis.sources.inputs import is_device_array, read_input
+from longaxis.sources.inputs import on_host, read_input
 from longaxis.sources.memory import InMemory
 from longaxis.sources.source import Source, project, spread_rows
 
@@ -76,7 +75,7 @@ class Study:
         return self.data() if callable(self.data) else [self.data]
 
     def each_row(self, compute: Callable[[Any], Array]) -> Array:
-        return joined(_on_host(compute(block)) for block in self.blocks())
+        return joined(on_host(compute(block)) for block in self.blocks())
 
     def refit(
         self, n_components: int | None, weights: Array | None = None, scale: bool = False
@@ -226,10 +225,6 @@ def joined(parts: Iterable[Array]) -> Array:
         whole.resize((len(whole) + len(part), *whole.shape[1:]), refcheck=False)
         whole[len(whole) - len(part) :] = part
     return whole
-
-
-def _on_host(values: Any) -> Array:
-    return Device.of(values).get(values) if is_device_array(values) else np.asarray(values)
 
 
 def share(part: Array, whole: Array | float) -> Array:

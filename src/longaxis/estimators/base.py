@@ -18,7 +18,7 @@ from longaxis.estimators.edits import EFFECTIVE, Editable, Edits
 from longaxis.fitted.model import Model
 from longaxis.sources.frames import as_frame
 from longaxis.sources.gaps import Missing
-from longaxis.sources.inputs import Features, is_device_array, is_stream
+from longaxis.sources.inputs import Features, is_device_array, is_stream, on_host
 from longaxis.sources.lazy import is_lazy
 
 
@@ -106,7 +106,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _forget_edits(self) -> None:
         self._edits = Edits()
-        for name in [name for name in vars(self) if name.endswith("_")]:
+        for name in list(vars(self)):
             if isinstance(getattr(type(self), name, None), Editable):
                 delattr(self, name)
 
@@ -143,10 +143,6 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
-
-
-def on_host(value: Any) -> Array:
-    return Device.of(value).get(value) if is_device_array(value) else np.asarray(value)
 
 
 def _fits_single(largest: float) -> bool:

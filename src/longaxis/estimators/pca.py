@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from longaxis.errors import InputError, require_choice
-from longaxis.estimators.base import Estimator, on_host
+from longaxis.estimators.base import Estimator
 from longaxis.fitting.entry import fit
 from longaxis.fitting.settings import Components, checked_weights
 from longaxis.sources.gaps import Missing
+from longaxis.sources.inputs import on_host
 
 _SVD_SOLVERS = ("auto", "full", "covariance_eigh", "arpack", "randomized")
 

@@ -159,7 +159,7 @@ def filled_slabs(source: Source, rows: Array, filler: Filler) -> Iterator[tuple[
 def filled_copy(source: Source, rows: Array, filler: Filler) -> Any:
     """All the source's values, with the gaps in these rows filled. Sparse data stays sparse."""
     copy = source.copy()
-    if hasattr(copy, "tocsr"):
+    if source.is_sparse:
         copy = copy.tocsr()
         estimates = [
             values[np.isnan(source.take(some))]

@@ -81,7 +81,8 @@ class Projection:
             for some, slab in block.slabs(DOUBLE, height):
                 slab -= rest
                 scores = slab @ axes.T
-                share[0, some] = device.get(device.xp.vecdot(scores * stretch, scores * stretch))
+                whitened = scores * stretch
+                share[0, some] = device.get(device.xp.vecdot(whitened, whitened))
                 if axes.shape[0] == columns:
                     share[1, some] = 0 * share[0, some]  # NaN for a row with a gap.
                 else:

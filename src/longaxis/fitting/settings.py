@@ -8,12 +8,11 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from longaxis.blocks.block import DOUBLE, Array, Precision
-from longaxis.blocks.device import Device
 from longaxis.errors import InputError, require_choice
 from longaxis.solvers.goal import PROMISE, Goal
 from longaxis.solvers.plan import Solver
 from longaxis.sources.gaps import Missing
-from longaxis.sources.inputs import is_device_array
+from longaxis.sources.inputs import on_host
 
 Components = int | float | Literal["auto", "mle"] | None
 
@@ -98,8 +97,7 @@ def checked_weights(weights: Any, rows: int | None) -> Array | None:
     if weights is None:
         return None
     try:
-        on_host = Device.of(weights).get(weights) if is_device_array(weights) else weights
-        values = np.array(np.asarray(on_host), DOUBLE)
+        values = np.array(on_host(weights), DOUBLE)
     except (TypeError, ValueError) as error:
         raise InputError(f"The weights are not all numbers ({error}).") from None
     if values.ndim == 0 and rows is not None:

@@ -33,9 +33,10 @@ class Operator(NamedTuple):
 
 def multiply(thin: Array, matrix: Array, compiled: bool) -> Array:
     """`thin @ matrix.T`, by the means that serve the data: BLAS is slow with so few vectors."""
-    thin, block = thin.astype(matrix.dtype, copy=False), DenseBlock(matrix)
+    thin = thin.astype(matrix.dtype, copy=False)
     if matrix.size <= (2**15 if compiled else 2**18):
         return np.asarray(thin @ matrix.T)
+    block = DenseBlock(matrix)
     source = InMemory(block.compiled() if compiled else block)
     out = np.empty((len(thin), len(matrix)), matrix.dtype)
     return project(source, thin, out)

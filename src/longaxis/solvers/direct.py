@@ -145,13 +145,12 @@ def _by_lanczos(side: Side, goal: Goal, compiled: bool) -> Ritz | None:
 def _decompose(gram: Gram, goal: Goal, compiled: bool) -> tuple[Array, Array]:
     """The pairs wanted and at least one more, if there is one."""
     size, device = len(gram.sizes), gram.device
-    if device is not HOST and _dense_seconds(size, goal, compiled, device) < _lapack_seconds(
-        size, goal, compiled
-    ):
+    by_lapack = _lapack_seconds(size, goal, compiled)
+    if device is not HOST and costs.device_eigh_seconds(size) < by_lapack:
         values, vectors = device.xp.linalg.eigh(gram.resident)
         first = max(0, size - goal.most - 1)
         return device.get(values[first:])[::-1], device.get(vectors[:, first:]).T[::-1]
-    is_partial = _lapack_seconds(size, goal, compiled) < costs.eigh_seconds(size)
+    is_partial = by_lapack < costs.eigh_seconds(size)
     # With threads, SciPy's serves throughout: NumPy's would be left spinning during a QR.
     if is_partial or size >= costs.THREADED_LAPACK_SIZE:
         values, vectors = _by_scipy(gram.matrix, goal.most + 1 if is_partial else size)

@@ -62,11 +62,6 @@ def _iterate(
         return None
     basis = Basis(operator, None if known is None else known.vectors)
     taken, steps = 0, 1
-    # The share of a value that rounding may be. What it does in float32 is measured afterwards.
-    reach = ITERATIONS_SHARE * (
-        goal.accuracy.eigenvalue if operator.precision == DOUBLE else goal.accuracy.residual
-    )
-    glimpse = (width / operator.size) ** 0.5  # How much of any one direction the start holds.
     usual_steps = costs.lanczos_steps(costs.likely_count(operator.size, goal), width, goal)
     while True:
         basis.reserve(count)
@@ -78,9 +73,7 @@ def _iterate(
 
         if count + 2 * width <= len(values):
             floor = 2 * np.finfo(operator.precision).eps * (values[0] + operator.cancelled / total)
-            allowed, gaps = _allowed_residuals(
-                values, residuals, count, floor, reach, glimpse, goal
-            )
+            allowed, gaps = _allowed_residuals(values, residuals, count, floor, operator, goal)
             # Scores are rounded at the level of the whole data, however little is left of it.
             blur = 8 * np.finfo(DOUBLE).eps * (abs(values[0]) * operator.beneath / total) ** 0.5
             allowed, kept = np.maximum(allowed, blur), len(allowed)
@@ -121,16 +114,12 @@ def _iterate(
 
 
 def _allowed_residuals(
-    values: Array,
-    residuals: Array,
-    count: int,
-    floor: float,
-    reach: float,
-    glimpse: float,
-    goal: Goal,
+    values: Array, residuals: Array, count: int, floor: float, operator: Operator, goal: Goal
 ) -> tuple[Array, Array]:
     """The residual that each pair must reach, and its distance from the unwanted eigenvalues."""
     eigenvalue, residual = (ITERATIONS_SHARE * error for error in goal.accuracy)
+    # The share of a value that rounding may be. What it does in float32 is measured afterwards.
+    reach = eigenvalue if operator.precision == DOUBLE else residual
     resolved = max(1, int(np.count_nonzero(values[:count] * reach >= floor)))
     wanted, tiny = values[:resolved], np.finfo(DOUBLE).tiny
     gaps = np.maximum(wanted - values[resolved] - residuals[resolved], tiny)
@@ -139,7 +128,7 @@ def _allowed_residuals(
         return np.full(resolved, max(floor, tiny)), gaps
     # Above a gap, a Ritz value with residual r is off by r² / gap. On a plateau it may be hiding
     # a larger eigenvalue, whose lead shows in r only as much as the start held of it.
-    error = eigenvalue * np.abs(wanted)
+    error, glimpse = eigenvalue * np.abs(wanted), (operator.width / operator.size) ** 0.5
     allowed = np.minimum(
         residual * wanted, np.where(gaps > error, np.sqrt(error * gaps), glimpse * error)
     )

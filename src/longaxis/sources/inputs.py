@@ -52,6 +52,10 @@ def is_device_array(data: Any) -> bool:
     return bool(is_array_api_obj(data) and is_writeable_array(data))
 
 
+def on_host(data: Any) -> Array:
+    return Device.of(data).get(data) if is_device_array(data) else np.asarray(data)
+
+
 def read_input(
     data: Any,
     features: Sequence[Hashable] | None = None,
