@@ -171,3 +171,11 @@ def test_a_lesson_is_not_saved_over_its_table(tmp_path):
     with pytest.raises(longaxis.InputError, match="End the name with"):
         longaxis.explain(path).save(path)
     assert path.read_text().startswith("a,b")
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_a_sum_kept_on_one_line_shows_no_tags(tmp_path, lang):
+    longaxis.explain("students", lang=lang).save(tmp_path / "lesson.html")
+    page = (tmp_path / "lesson.html").read_text(encoding="utf-8")
+    assert '<span class="whole">n − 1</span>' in page
+    assert "&lt;span" not in page

@@ -97,8 +97,9 @@ def _plotly() -> Markup:
 
 def _unbroken(text: str) -> Markup:
     """Escaped text, in which an option or a short sum stays on one line."""
+    escaped = str(escape(text))  # Left as `Markup`, it would escape the new tags too.
     return Markup(
-        re.sub(r"(?<!\S)--[a-z-]+|\b\w − 1\b", r'<span class="whole">\g<0></span>', escape(text))
+        re.sub(r"(?<!\S)--[a-z-]+|\b\w − 1\b", r'<span class="whole">\g<0></span>', escaped)
     )
 
 
